@@ -1,0 +1,1 @@
+"""A desktop email assistant that learns your folders, on your own machine."""

@@ -1,0 +1,1 @@
+"""Vectors for words and people. Knows nothing of mail."""

@@ -1,0 +1,1 @@
+"""Which folder a message belongs in."""

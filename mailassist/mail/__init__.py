@@ -1,0 +1,1 @@
+"""From a message's bytes to its fields, text and tokens."""

@@ -1,0 +1,15 @@
+"""How long work reports its progress and is told to stop."""
+
+from collections.abc import Callable
+
+# Called with (stage, done, total) at least twice a second; total is 0 when unknown.
+# The callback cancels the work by raising, so every call must be a safe place to stop.
+Progress = Callable[[str, int, int], None]
+
+
+class Cancelled(Exception):
+    """Raised by a progress callback to stop the work."""
+
+
+def silent(stage: str, done: int, total: int) -> None:
+    """The callback for callers that show no progress."""

@@ -1,0 +1,1 @@
+"""Where mail comes from and goes to: bytes in, bytes out."""

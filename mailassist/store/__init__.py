@@ -1,0 +1,1 @@
+"""The library: one SQLite file, and all the SQL."""

@@ -1,0 +1,1 @@
+"""Shipped read-only models, each with a card."""
