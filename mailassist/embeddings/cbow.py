@@ -1,0 +1,98 @@
+"""Trains word and people vectors together (Song and Lee 2017, "Learning User Embeddings from Emails")."""
+
+from collections.abc import Iterable, Sequence
+from functools import partial
+from typing import NamedTuple
+
+import numpy as np
+
+from mailassist.embeddings.cbow_kernel import (
+    BOTH,
+    DIMENSIONS,
+    WIDTH,
+    Messages,
+    Model,
+    Scratch,
+    learn,
+    new_scratch,
+)
+from mailassist.embeddings.corpus import Corpus, CorpusBuilder
+from mailassist.embeddings.huffman import huffman_paths
+from mailassist.embeddings.schedule import default_threads, random_rows, run_epochs
+from mailassist.embeddings.simd import aligned_zeros
+from mailassist.embeddings.vectors import UNKNOWN, Embeddings, SenderTree, Vectors
+from mailassist.progress import Progress, silent
+
+WINDOW = 5
+RATE = 0.025
+SUBSAMPLING = 1e-3
+MIN_WORD_COUNT = 3
+MIN_PERSON_COUNT = 2
+UNKNOWN_PERCENT = 3
+# These three bound the memory, whatever the corpus holds.
+MAX_WORDS = 100_000
+MAX_PEOPLE = 100_000
+MAX_DOCUMENT_WORDS = 1000
+
+
+class Document(NamedTuple):
+    text: str  # tokens joined by spaces
+    sender: str
+    recipients: Sequence[str]
+
+
+def train_cbow(
+    documents: Iterable[Document],
+    *,
+    epochs: int | None = None,
+    threads: int | None = None,
+    seed: int = 0,
+    progress: Progress = silent,
+) -> Embeddings:
+    """Reads `documents` once. With one thread, the same seed gives the same vectors."""
+    words, people = _read(documents, progress)
+    generator = np.random.default_rng(seed)
+    nodes = max(len(words.keys) - 1, 0)
+    model = Model(
+        words=random_rows(len(words.keys), DIMENSIONS, WIDTH, generator),
+        people=random_rows(len(people.keys) + 1, DIMENSIONS, WIDTH, generator),
+        word_nodes=aligned_zeros(nodes, WIDTH),
+        people_nodes=aligned_zeros(nodes, BOTH),
+        paths=huffman_paths(words.counts),
+    )
+    if nodes:
+        chances = words.keep_chances(SUBSAMPLING)
+        messages = Messages(
+            words.items, words.bounds, people.items, people.bounds, chances, WINDOW, UNKNOWN_PERCENT
+        )
+
+        def work(scratch: Scratch, chosen: np.ndarray, rate: float, seed: int) -> None:
+            scratch.random[0] = seed
+            learn(model, messages, scratch, chosen, np.float32(rate))
+
+        workers = [
+            partial(work, new_scratch(nodes, words.longest())) for _ in range(threads or default_threads())
+        ]
+        run_epochs(workers, words, epochs or default_epochs(len(words.items)), RATE, generator, progress)
+    return Embeddings(
+        words=Vectors(words.keys, model.words[:, :DIMENSIONS]),
+        people=Vectors([UNKNOWN, *people.keys], np.roll(model.people[:, :DIMENSIONS], 1, axis=0)),
+        tree=SenderTree(words.counts, *model.paths, model.people_nodes[:, :DIMENSIONS].astype(np.float16)),
+    )
+
+
+def default_epochs(words: int) -> int:
+    """Little text needs many passes; a great deal needs one."""
+    return int(np.clip(round(10_000 / words**0.5), 1, 20))
+
+
+def _read(documents: Iterable[Document], progress: Progress) -> tuple[Corpus, Corpus]:
+    words, people = CorpusBuilder(), CorpusBuilder()
+    for done, (text, sender, recipients) in enumerate(documents):
+        if done % 500 == 0:
+            progress("Reading", done, 0)
+        words.add(text.split(maxsplit=MAX_DOCUMENT_WORDS)[:MAX_DOCUMENT_WORDS])
+        people.add([sender or UNKNOWN, *(recipients or [UNKNOWN])])
+    return words.finish(MIN_WORD_COUNT, MAX_WORDS), people.finish(
+        MIN_PERSON_COUNT, MAX_PEOPLE, without=UNKNOWN
+    )
