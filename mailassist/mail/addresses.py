@@ -1,0 +1,81 @@
+"""The people in a From, To or Cc field, however loosely it is written."""
+
+import re
+
+from mailassist.mail.headers import decode_words, one_line
+from mailassist.mail.message import Person
+
+NOBODY = Person("", "")
+
+_BARE_LIST = re.compile(r"[\w.+'-]++@[\w.-]++(?:,\s*+[\w.+'-]++@[\w.-]++)*+\s*+")
+_TOKEN = re.compile(
+    r'"(?P<quoted>(?:[^"\\]|\\.){0,500}+)"|<(?P<angled>[^<>]*+)>|\((?P<comment>[^()]*+)\)|(?P<end>[,;])'
+    r'|(?P<word>=\?[^?\s]*+\?[bBqQ]\?[^?]*+\?=|[^"<(,;=]++|.)'
+)
+_ADDRESS = re.compile(r"(?<![^\s:<>\[\]()'\"])[^\s:<>\[\]()@'\"][^\s:<>\[\]()@\"]*+@[^\s<>()'\"]++")
+# How list archives hide an address from harvesters.
+_SPELLED_OUT = re.compile(r"([\w.+-]++) at ([\w-]++\.[\w.-]++)")
+_ESCAPED = re.compile(r"\\(.)")
+
+
+def parse_people(field: str) -> list[Person]:
+    if _BARE_LIST.fullmatch(field):
+        return [Person("", address.strip()) for address in field.lower().split(",")]
+    people = _split(field)
+    if "=?" in field and not any(person.address for person in people):
+        return _split(decode_words(field))  # some programs encode the address along with the name
+    return people
+
+
+def parse_sender(field: str) -> Person:
+    people = parse_people(field)
+    if field.count("<") == 1:  # anything before the brackets is a name, even if it looks like an address
+        bracketed = field.partition("<")[2].lower()
+        people = [person for person in people if person.address and person.address in bracketed] or people
+    return next((person for person in people if person.address), people[0] if people else NOBODY)
+
+
+def _split(field: str) -> list[Person]:
+    people = []
+    unclaimed: list[str] = []  # "Verel" of an unquoted "Verel, Ana <ana@example.org>"
+    words: list[str] = []
+    angled = comment = ""
+    for token in _TOKEN.finditer(field):
+        match token.lastgroup:
+            case "word":
+                words.append(token[0])
+            case "quoted":
+                words.append(_ESCAPED.sub(r"\1", token["quoted"]))
+            case "angled":
+                angled = token["angled"]
+            case "comment":
+                comment = token["comment"]
+            case "end":
+                people += _claim("".join(words), angled, comment, unclaimed)
+                words, angled, comment = [], "", ""
+    people += _claim("".join(words), angled, comment, unclaimed)
+    return people + [Person(_name(name), "") for name in unclaimed]
+
+
+def _claim(text: str, angled: str, comment: str, unclaimed: list[str]) -> list[Person]:
+    """The people of one list item. Text without an address waits in `unclaimed` for the next item."""
+    text = text.strip()
+    if angled.strip():
+        name = ", ".join([*unclaimed, text]) if text else comment
+        unclaimed.clear()
+        return [Person(_name(name), _bare(angled.rpartition(":")[2]))]
+    if spelled := _SPELLED_OUT.fullmatch(text):
+        text = f"{spelled[1]}@{spelled[2]}"
+    if addresses := _ADDRESS.findall(text):
+        return [Person(_name(comment), _bare(address)) for address in addresses]
+    if text and not text.endswith(":"):  # a colon ends the name of an empty group
+        unclaimed.append(text)
+    return []
+
+
+def _name(text: str) -> str:
+    return one_line(decode_words(text)).strip("'\" ")
+
+
+def _bare(address: str) -> str:
+    return one_line(address).strip("'\" ").lower()

@@ -1,0 +1,16 @@
+"""How large mail may be. Each limit is far above real mail, and docs/importing.md states them."""
+
+MAX_MESSAGE_BYTES = 100 * 2**20
+MAX_HEADER_BYTES = 2**20
+MAX_DEPTH = 50
+MAX_PARTS = 5_000
+# Text past this is left out of search and the reading pane; the message itself stays whole.
+MAX_TEXT_BYTES = 4 * 2**20
+
+TOO_LARGE = f"it is larger than {MAX_MESSAGE_BYTES >> 20} MB"
+# Heads the stand-in that a source gives for a message too large to hold.
+STAND_IN_MARK = b"X-Mailassist-Left-Out: too large\n"
+
+
+class Unreadable(Exception):
+    """Its text says why a message cannot be read."""

@@ -1,0 +1,140 @@
+"""A message's MIME tree. fast-mail-parser reads sound mail, and the standard library the damaged rest."""
+
+import re
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from email import message_from_bytes
+from email.errors import InvalidBase64LengthDefect
+from email.message import Message as StandardPart
+from email.utils import collapse_rfc2231_value
+
+from fast_mail_parser import MimeStructureError, ParseError, PyLazyMimePart, parse_email_tree
+
+from mailassist.mail.headers import Fields, from_base64, header_text
+from mailassist.mail.limits import MAX_DEPTH, MAX_PARTS, Unreadable
+
+_TOO_DEEP = f"its parts are nested more than {MAX_DEPTH} deep"
+_TOO_MANY = f"it has more than {MAX_PARTS:,} parts"
+_CONTENT_FIELDS = (b"content-type", b"content-transfer-encoding", b"content-disposition", b"content-id")
+_MEDIA_TYPE = re.compile(r"\s*+([\w.+-]++/[\w.+-]++)")
+_PARAMETER = re.compile(r"""[;\s](charset|format|delsp)\s*+=\s*+["']?(?:3d)?([\w.:-]*+)""")
+_BOUNDARY = re.compile(rb'boundary(?:\*\d?\*?)?\s*+=\s*+"?([^"\r\n;]{0,70})', re.IGNORECASE)
+
+
+@dataclass(slots=True)
+class Part:
+    content_type: str
+    parameters: dict[str, str]  # charset, format and delsp, in lower case
+    content: Callable[[], bytes]  # with the transfer encoding undone
+    filename: str = ""
+    content_id: str = ""
+    is_attached: bool = False
+    children: list["Part"] = field(default_factory=list)  # of a multipart; an attached message has none
+
+
+def parse_tree(raw: bytes, fields: Fields, body_start: int) -> Part:
+    """Raises Unreadable past a limit."""
+    content_type, parameters = _content_type(fields.get(b"content-type", b"").decode("latin-1"))
+    encoding = fields.get(b"content-transfer-encoding", b"").strip().lower()
+    is_bare_text = content_type.startswith("text/") and b"content-disposition" not in fields
+    if is_bare_text and encoding in (b"", b"7bit", b"8bit"):
+        return Part(content_type, parameters, lambda: raw[body_start:])
+    # Both parsers stop at a stray line among the headers, so they get only the fields they need.
+    head = b"".join(b"%s: %s\n" % (name, fields[name].strip()) for name in _CONTENT_FIELDS if name in fields)
+    entity = b"".join((head, b"\n", memoryview(raw)[body_start:]))
+    _check_part_count(entity)
+    try:
+        return _from_fast(parse_email_tree(entity, mode="lazy"), entity, ())
+    except MimeStructureError as error:
+        raise Unreadable(_TOO_DEEP) from error
+    except ParseError:
+        return _parse_damaged(entity)
+
+
+def _check_part_count(entity: bytes) -> None:
+    """Count before parsing, because a parser would build every part first."""
+    if entity.count(b"\n--") <= MAX_PARTS:
+        return
+    boundaries = set()
+    for found in _BOUNDARY.finditer(entity):
+        boundaries.add(found[1].strip())
+        if len(boundaries) > MAX_DEPTH:
+            raise Unreadable(_TOO_MANY)
+    if sum(entity.count(b"\n--" + boundary) for boundary in boundaries) > MAX_PARTS + len(boundaries):
+        raise Unreadable(_TOO_MANY)
+
+
+def _content_type(value: str) -> tuple[str, dict[str, str]]:
+    value = value.lower()
+    found = _MEDIA_TYPE.match(value)
+    return found[1] if found else "text/plain", dict(_PARAMETER.findall(value))
+
+
+def _from_fast(node: PyLazyMimePart, entity: bytes, place: tuple[int, ...]) -> Part:
+    """Raises ParseError wherever this parser would lose text."""
+    if len(place) > MAX_DEPTH:
+        raise Unreadable(_TOO_DEEP)
+    headers = {name.lower(): values[0] for name, values in node.headers.items()}
+    content_type, parameters = _content_type(headers.get("content-type", node.content_type))
+
+    def content() -> bytes:
+        try:
+            return node.content or b""
+        except ParseError:
+            return _salvage(entity, place)
+
+    part = Part(content_type, parameters, content, node.filename, node.content_id or "")
+    part.is_attached = node.disposition == "attachment"
+    if content_type.startswith("multipart/"):
+        if not node.children:
+            raise ParseError("no boundary was found")
+        part.children = [_from_fast(child, entity, (*place, n)) for n, child in enumerate(node.children)]
+    elif any(" " in name for name in headers):
+        raise ParseError("text was taken for headers")
+    elif "quoted" in headers.get("content-transfer-encoding", "").lower() and not entity.isascii():
+        raise ParseError("8-bit bytes would be dropped from quoted-printable text")
+    return part
+
+
+def _salvage(entity: bytes, place: tuple[int, ...]) -> bytes:
+    part = _parse_damaged(entity)
+    for index in place:
+        part = part.children[index]
+    return part.content()
+
+
+def _parse_damaged(entity: bytes) -> Part:
+    try:
+        return _from_standard(message_from_bytes(entity), 0)
+    except RecursionError as error:
+        raise Unreadable(_TOO_DEEP) from error
+
+
+def _from_standard(node: StandardPart, depth: int) -> Part:
+    if depth > MAX_DEPTH:
+        raise Unreadable(_TOO_DEEP)
+    content_type, parameters = _content_type(str(node.get("content-type", node.get_default_type())))
+    name = collapse_rfc2231_value(node.get_filename(""))
+    part = Part(content_type, parameters, lambda: _standard_content(node))
+    part.filename = header_text(name.encode("utf-8", "replace"))
+    part.content_id = str(node.get("content-id", "")).strip("<> \r\n\t")
+    part.is_attached = node.get_content_disposition() == "attachment"
+    if content_type.startswith("multipart/"):
+        if node.is_multipart():
+            part.children = [_from_standard(child, depth + 1) for child in _children(node)]
+        else:
+            part.content_type = "text/plain"  # it promised parts and has none
+    return part
+
+
+def _children(node: StandardPart) -> list[StandardPart]:
+    return [child for child in node.get_payload() if isinstance(child, StandardPart)]
+
+
+def _standard_content(node: StandardPart) -> bytes:
+    if node.is_multipart():
+        return b"".join(child.as_bytes() for child in _children(node))
+    data = node.get_payload(decode=True)
+    assert isinstance(data, bytes)
+    was_cut = any(isinstance(defect, InvalidBase64LengthDefect) for defect in node.defects)
+    return from_base64(data) if was_cut else data

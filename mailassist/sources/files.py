@@ -1,0 +1,189 @@
+"""The files below a folder or inside an archive, all read the same way."""
+
+import bz2
+import calendar
+import gzip
+import lzma
+import os
+import tarfile
+import zipfile
+import zlib
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack
+from functools import partial
+from pathlib import Path
+from typing import IO, Any, NamedTuple
+
+from mailassist.errors import UserError
+
+# Mail shrinks to a third or so. An archive may expand to this many times its size, plus the allowance.
+MAX_EXPANSION = 200
+EXPANSION_ALLOWANCE = 64 * 2**20
+MAX_ARCHIVE_FILES = 1_000_000
+
+HEAD_BYTES = 2**14
+_CHUNK_BYTES = 2**18
+_DECOMPRESSORS: dict[bytes, Callable[[IO[bytes]], Any]] = {
+    b"\x1f\x8b": gzip.open,
+    b"BZh": bz2.open,
+    b"\xfd7zXZ": lzma.open,
+}
+_DAMAGE = (OSError, EOFError, zlib.error, lzma.LZMAError, zipfile.BadZipFile, tarfile.TarError)
+
+Parts = tuple[str, ...]
+
+
+class File(NamedTuple):
+    parts: Parts  # its path below the imported one
+    shown: str  # what to call it in a message
+    size: int
+    modified_ns: int
+    open: Callable[[], IO[bytes]]
+
+
+class Listing(NamedTuple):
+    files: list[File]  # in the order in which they are quickest to read
+    directories: set[Parts]
+
+
+class Content:
+    """A file's bytes in chunks, decompressed if they need it."""
+
+    def __init__(self, file: File, chunk_bytes: int = _CHUNK_BYTES) -> None:
+        self.file = file
+        self.chunk_bytes = chunk_bytes
+        self.position = 0  # in the file as it is stored
+
+    def __iter__(self) -> Iterator[bytes]:
+        try:
+            with ExitStack() as stack:
+                stored = stack.enter_context(self.file.open())
+                stream = stack.enter_context(_decompressed(stored))
+                expanded = 0
+                while chunk := stream.read1(self.chunk_bytes):
+                    expanded += len(chunk)
+                    self.position = stored.tell()
+                    _check_expansion(self.file.shown, self.position, expanded)
+                    yield chunk
+        except (*_DAMAGE, RuntimeError) as error:  # zipfile's word for a password or an unknown method
+            raise unreadable(self.file.shown, error) from error
+
+
+def read_head(file: File) -> bytes:
+    head = b""
+    for chunk in Content(file, HEAD_BYTES):
+        head += chunk
+        if len(head) >= HEAD_BYTES:
+            break
+    return head
+
+
+def unreadable(name: str, error: Exception) -> UserError:
+    if isinstance(error, FileNotFoundError):
+        return UserError(f"{name} does not exist. Check the path, then import again.")
+    if isinstance(error, OSError) and error.errno:
+        return UserError(f"{name} cannot be read ({error.strerror}). Check that you may open it.")
+    if isinstance(error, RuntimeError):
+        return UserError(f"{name} has a password or an unusual compression. Unpack it, then import that.")
+    return UserError(f"{name} is damaged or cut short. Copy or download it again.")
+
+
+def disk_file(path: Path, parts: Parts) -> File:
+    status = path.stat()
+    return File(parts, str(path), status.st_size, status.st_mtime_ns, lambda: path.open("rb"))
+
+
+def list_directory(root: Path, skipped: list[str]) -> Listing:
+    """Links are followed, as people keep mail on other disks, but no directory is entered twice."""
+    listing = Listing([], set())
+    seen = set()
+    pending: list[Parts] = [()]
+    linked: list[Parts] = []  # entered last, so that a directory goes by its real name
+    while pending or linked:
+        parts = (pending or linked).pop()
+        directory = root.joinpath(*parts)
+        try:
+            real = directory.resolve()
+            if real in seen or (parts and real in root.resolve().parents):
+                continue
+            seen.add(real)
+            with os.scandir(directory) as scan:
+                entries = sorted(scan, key=lambda entry: entry.name)
+        except OSError as error:
+            if not parts:
+                raise
+            skipped.append(str(unreadable(str(directory), error)))
+            continue
+        listing.directories.add(parts)
+        for entry in entries:
+            try:
+                if entry.is_dir():
+                    (linked if entry.is_symlink() else pending).append((*parts, entry.name))
+                elif entry.is_file():
+                    listing.files.append(disk_file(Path(entry.path), (*parts, entry.name)))
+            except OSError as error:
+                skipped.append(str(unreadable(entry.path, error)))
+    listing.files.sort(key=lambda file: file.parts)
+    return listing
+
+
+def list_archive(path: Path, head: bytes) -> Listing | None:
+    """None unless the file is a zip or tar archive. It stays open for as long as its files are in use."""
+    if head.startswith((b"PK\x03\x04", b"PK\x05\x06")):
+        members = _zip_members(path)
+    elif head[257:262] == b"ustar":
+        members = _tar_members(path)
+    else:
+        return None
+    listing = Listing([], {()})
+    stored, expanded = path.stat(), 0
+    try:
+        for count, (name, size, modified, opener) in enumerate(members, 1):
+            expanded += size
+            _check_expansion(str(path), stored.st_size, expanded)
+            if count > MAX_ARCHIVE_FILES:
+                raise UserError(
+                    f"{path} holds over {MAX_ARCHIVE_FILES:,} files. Unpack it, then import that."
+                )
+            parts = tuple(part for part in name.replace("\\", "/").split("/") if part.strip("."))[-100:]
+            listing.directories.update(parts[:depth] for depth in range(len(parts) + (opener is None)))
+            if opener and parts:
+                listing.files.append(File(parts, f"{name} in {path}", size, modified * 10**9, opener))
+    except (*_DAMAGE, ValueError, NotImplementedError) as error:
+        raise unreadable(str(path), error) from error
+    return listing
+
+
+_Member = tuple[str, int, int, Callable[[], Any] | None]  # a directory has nothing to open
+
+
+def _zip_members(path: Path) -> Iterator[_Member]:
+    archive = zipfile.ZipFile(path, metadata_encoding=None)
+    for member in sorted(archive.infolist(), key=lambda member: member.filename):
+        year, month, *rest = member.date_time
+        modified = calendar.timegm((year, min(max(month, 1), 12), *rest))
+        opener = None if member.is_dir() else partial(archive.open, member)
+        yield member.filename, member.file_size, modified, opener
+
+
+def _tar_members(path: Path) -> Iterator[_Member]:
+    archive = tarfile.open(path)  # noqa: SIM115
+    for member in archive:
+        if member.isfile() or member.isdir():
+            opener = partial(archive.extractfile, member) if member.isfile() else None
+            yield member.name, member.size, int(member.mtime), opener
+
+
+def _decompressed(stored: Any) -> Any:
+    start = stored.peek(8)
+    return next(
+        (opener(stored) for magic, opener in _DECOMPRESSORS.items() if start.startswith(magic)), stored
+    )
+
+
+def _check_expansion(name: str, stored: int, expanded: int) -> None:
+    if expanded > EXPANSION_ALLOWANCE + MAX_EXPANSION * stored:
+        raise UserError(
+            f"{name} expands to more than {MAX_EXPANSION} times its size, which mail does not. "
+            "If you trust it, unpack it and import that."
+        )

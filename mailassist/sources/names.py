@@ -1,0 +1,71 @@
+"""The folder that a path on disk stands for, in each mail program's layout."""
+
+import base64
+import os
+import re
+import unicodedata
+from collections.abc import Iterable
+
+from mailassist.mail.headers import from_base64, one_line
+from mailassist.mail.roles import Role, role_of
+
+INBOX = "Inbox"
+
+_PACKING = re.compile(r"\.(?:gz|bz2|xz|zip|tgz|tar(?:\.(?:gz|bz2|xz))?)$", re.IGNORECASE)
+_MAIL_SUFFIX = re.compile(r"(?<=.)\.(?:mbox|mbx|mbs|mmdf|imapmbox|sbd|fol|eml|emlx)$", re.IGNORECASE)
+_KMAIL_CHILDREN = re.compile(r"\.(.+)\.directory")
+_DOTTED = re.compile(r"\.|INBOX\.|\[[^]]+\]\.")
+_EVOLUTION_ESCAPE = re.compile("_(2E|5F)")
+_SHIFTED = re.compile(r"&([A-Za-z0-9+,]*)-")
+_TO_SHIFT = re.compile(r"&|[^ -~]+")
+
+
+def folder_path(names: Iterable[str]) -> str:
+    """Names joined by "/", tidied, with the inbox called Inbox whatever its program calls it."""
+    path: list[str] = []
+    for name in names:
+        # macOS stores accents apart from their letters.
+        if name := one_line(unicodedata.normalize("NFC", printable(name))):
+            is_inbox = role_of(name) is Role.INBOX and role_of("/".join([*path[-3:], name])) is Role.INBOX
+            path.append(INBOX if is_inbox else name)
+    return "/".join(path)
+
+
+def printable(name: str) -> str:
+    """A file name without the stand-ins that Python uses for bytes it cannot decode."""
+    return name if name.isascii() else os.fsencode(name).decode(errors="replace")
+
+
+def plain_name(name: str) -> str:
+    """One file's or directory's name as a folder's."""
+    if children := _KMAIL_CHILDREN.fullmatch(name):
+        return children[1]
+    return from_modified_utf7(_MAIL_SUFFIX.sub("", _PACKING.sub("", name)))
+
+
+def maildir_names(name: str) -> list[str]:
+    """Maildir++ nests by dots. Evolution starts the inbox's children with two, and escapes real ones."""
+    if not _DOTTED.match(name) or _KMAIL_CHILDREN.fullmatch(name):
+        return [plain_name(name)]
+    first, *rest = name.removeprefix(".").split(".")
+    names = (_EVOLUTION_ESCAPE.sub(lambda code: chr(int(code[1], 16)), n) for n in (first or INBOX, *rest))
+    return [from_modified_utf7(name) for name in names]
+
+
+def from_modified_utf7(name: str) -> str:
+    """IMAP's spelling of folder names (RFC 3501). A name that only resembles it, like "R&D-2", stays."""
+    decoded = _SHIFTED.sub(_unshifted, name)
+    return decoded if to_modified_utf7(decoded) == name else name
+
+
+def to_modified_utf7(name: str) -> str:
+    return _TO_SHIFT.sub(_shifted, name)
+
+
+def _unshifted(run: re.Match[str]) -> str:
+    return from_base64(run[1].replace(",", "/").encode()).decode("utf-16-be", "replace") if run[1] else "&"
+
+
+def _shifted(run: re.Match[str]) -> str:
+    data = b"" if run[0] == "&" else run[0].encode("utf-16-be", "replace")
+    return f"&{base64.b64encode(data, b'+,').decode().rstrip('=')}-"
