@@ -59,6 +59,13 @@ def tokenize(text: str) -> list[str]:
     return [word for word in words if len(word) <= MAX_WORD_LENGTH and word.strip("_")]
 
 
+def searchable(text: str) -> str:
+    """The text with spaces between the characters of unspaced scripts, so that any run is a phrase."""
+    if text.isascii():
+        return text
+    return _UNSPACED.sub(lambda run: f" {' '.join(run[0])} ", unicodedata.normalize("NFKC", text))
+
+
 def _with_symbols(text: str) -> str:
     text = _URL.sub(f" {URL} ", text)
     if any(hint in text for hint in _NAME_FIRST_HINTS):

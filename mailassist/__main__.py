@@ -1,0 +1,14 @@
+"""The `mailassist` command."""
+
+import multiprocessing
+
+
+def main() -> None:
+    multiprocessing.freeze_support()
+    from mailassist.cli.main import cli  # after it, so that a frozen worker never parses arguments
+
+    cli(prog_name="mailassist")
+
+
+if __name__ == "__main__":
+    main()

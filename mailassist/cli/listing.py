@@ -1,0 +1,69 @@
+"""`list`, and the way that any command prints messages."""
+
+from collections.abc import Sequence
+from datetime import UTC, datetime, timedelta
+
+import click
+
+from mailassist.cli.common import json_option, open_library, print_json, print_text
+from mailassist.services.folders import folders_named
+from mailassist.store.accounts import all_accounts
+from mailassist.store.folders import all_folders
+from mailassist.store.library import Library
+from mailassist.store.messages import all_ids, ids_in_folder, original, summaries
+
+_PAGE = 1000
+_EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
+
+full_option = click.option("--full", is_flag=True, help="Add each message's text, keywords and tags.")
+
+
+@click.command("list")
+@click.option("--folder", metavar="NAME", help="Only this folder's messages.")
+@full_option
+@json_option
+def list_messages(folder: str | None, full: bool, as_json: bool) -> None:
+    """List messages, newest first."""
+    with open_library() as library:
+        if folder is None:
+            ids = all_ids(library)
+        else:
+            ids = [each for found in folders_named(library, folder) for each in ids_in_folder(library, found.id)]
+        print_messages(library, ids, full, as_json)
+
+
+def print_messages(library: Library, ids: Sequence[int], full: bool, as_json: bool) -> None:
+    accounts = {account.id: account.name for account in all_accounts(library)}
+    paths = {folder.id: folder.path for folder in all_folders(library)}
+    if full:
+        from mailassist.mail.parsing import parse_message
+        from mailassist.services.tagging import Describer
+
+        describer = Describer(library)
+    for start in range(0, len(ids), _PAGE):
+        for message in summaries(library, ids[start : start + _PAGE]):
+            date = None if message.date is None else (_EPOCH + timedelta(seconds=message.date)).isoformat()
+            folders = [paths[folder] for folder in message.folders if folder in paths]
+            record: dict[str, object] = {
+                "id": message.id,
+                "account": accounts[message.account],
+                "message_id": message.message_id,
+                "folders": folders,
+                "subject": message.subject,
+                "from": message.sender,
+                "date": date,
+                "problem": message.problem,
+            }
+            if full:
+                parsed = parse_message(original(library, message.id))
+                keywords = describer.keywords(parsed)
+                record |= {"body": parsed.body, "keywords": keywords}
+            if as_json:
+                print_json(record)
+                continue
+            print_text(
+                f"{message.id:>6}  {date or '':10.10}  {', '.join(folders):20.20}  "
+                f"{message.sender:28.28}  {message.subject}"
+            )
+            if full:
+                print_text(f"Keywords: {', '.join(keywords)}\n\n{parsed.body.strip()}\n")

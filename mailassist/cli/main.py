@@ -1,0 +1,67 @@
+"""The top-level command: its options, and the list of its subcommands."""
+
+import io
+import os
+import sys
+from pathlib import Path
+from typing import Any
+
+import click
+from platformdirs import user_data_path
+
+from mailassist import __version__
+from mailassist.cli import filing, folders, importing, listing, suggesting
+from mailassist.errors import UserError
+
+
+class _Group(click.Group):
+    def invoke(self, ctx: click.Context) -> Any:
+        if isinstance(sys.stdout, io.TextIOWrapper):
+            sys.stdout.reconfigure(errors="replace")  # not every terminal can show every script
+        try:
+            return super().invoke(ctx)
+        except UserError as error:
+            raise click.ClickException(" ".join(str(error).splitlines())) from error
+
+
+@click.group(cls=_Group, invoke_without_command=True, context_settings={"help_option_names": ["-h", "--help"]})
+@click.option(
+    "--library",
+    type=click.Path(file_okay=False, path_type=Path),
+    envvar="MAILASSIST_LIBRARY",
+    default=lambda: user_data_path("mailassist", False),
+    metavar="DIR",
+    help="Where mail and models are kept. Default: $MAILASSIST_LIBRARY, else your data folder.",
+)
+@click.option("--demo", is_flag=True, help="Open the sample mailbox in a scratch library.")
+@click.version_option(__version__)
+@click.pass_context
+def cli(context: click.Context, library: Path, demo: bool) -> None:
+    """Suggests folders for your mail, learning on this machine. Without a command, opens the window."""
+    if context.invoked_subcommand:
+        if demo:
+            raise UserError("--demo takes no command. Run `mailassist --demo` by itself.")
+    elif _has_display():
+        from mailassist.gui.app import run
+
+        context.exit(run(library, demo=demo))
+    elif demo:
+        suggesting.print_demo()
+    else:
+        raise UserError("There is no display to open the window on. `mailassist --help` lists the commands.")
+
+
+def _has_display() -> bool:
+    return sys.platform in ("win32", "darwin") or any(
+        os.environ.get(name) for name in ("DISPLAY", "WAYLAND_DISPLAY", "QT_QPA_PLATFORM")
+    )
+
+
+cli.add_command(importing.import_mail)
+cli.add_command(importing.refresh)
+cli.add_command(suggesting.train)
+cli.add_command(suggesting.suggest)
+cli.add_command(listing.list_messages)
+cli.add_command(filing.file)
+cli.add_command(filing.undo)
+cli.add_command(folders.folders)

@@ -1,0 +1,39 @@
+"""A message as embeddings: its sender's, its recipients' mean and its words' mean, each of length one."""
+
+import numpy as np
+
+from mailassist.embeddings.vectors import Embeddings, unit_rows
+from mailassist.foldering.terms import MAX_RECIPIENTS
+from mailassist.mail.digest import Digest
+
+PART = 100
+WIDTH = 3 * PART
+WORDS = slice(2 * PART, WIDTH)
+_MAX_CHARACTERS = 1500
+_COMMON_RANK = 200  # words more frequent than this say little, and count for less
+
+
+class Meaning:
+    def __init__(self, embeddings: Embeddings) -> None:
+        self._word_rows, self._people_rows = embeddings.words.index, embeddings.people.index
+        rank = np.arange(len(embeddings.words.keys), dtype=np.float32)[:, None]
+        self._words = _centred(embeddings.words.matrix) * (rank / (rank + _COMMON_RANK))
+        self._people = _centred(embeddings.people.matrix)
+
+    def of_message(self, digest: Digest) -> np.ndarray:
+        recipients = [self._people_rows.get(each, 0) for each in digest.recipients.split()[:MAX_RECIPIENTS]]
+        parts = np.empty((3, PART), np.float32)
+        parts[0] = self._people[self._people_rows.get(digest.sender, 0)]
+        parts[1] = self._people[recipients].sum(axis=0)
+        parts[2] = self.of_words(digest.text[:_MAX_CHARACTERS].split())
+        return unit_rows(parts).ravel()
+
+    def of_words(self, words: list[str]) -> np.ndarray:
+        rows = [row for row in map(self._word_rows.get, dict.fromkeys(words)) if row is not None]
+        return self._words[rows].sum(axis=0)
+
+
+def _centred(matrix: np.ndarray) -> np.ndarray:
+    """Trained vectors all lean one way, which would make everything look alike."""
+    unit = unit_rows(matrix)
+    return unit_rows(unit - unit.mean(axis=0)) if len(matrix) else matrix

@@ -1,0 +1,138 @@
+"""The filed mail that a model remembers. Forgetting a message undoes remembering it."""
+
+from collections.abc import Mapping
+from typing import NamedTuple, Self
+
+import numpy as np
+
+from mailassist.foldering import index
+from mailassist.foldering.index import ENTRY, NONE, ROW, TERM
+from mailassist.foldering.meaning import WIDTH
+from mailassist.foldering.terms import Field, term_lines
+from mailassist.mail.digest import Digest
+
+_MAX_WORDS = 128  # of each message, the most telling
+_SECONDS_A_DAY = 86_400
+_QUANTUM = 127  # vectors of length one are kept as bytes
+
+
+class Encoded(NamedTuple):
+    """A message in the memory's own terms."""
+
+    all_terms: np.ndarray
+    entries: np.ndarray
+    weights: np.ndarray
+    day: float
+    vector: np.ndarray
+
+
+class Memory:
+    def __init__(self) -> None:
+        self.terms, self.term_count = np.zeros(0, TERM), 0
+        self.entries, self.entry_count = np.zeros(0, ENTRY), 0
+        self.rows, self.row_count = np.zeros(0, ROW), 0
+        self.vectors = np.zeros((0, WIDTH), np.int8)  # one for each row
+        self.documents = 0
+        self.folder_ids: list[int] = []  # a row's folder is a position in this list
+        self.folder_sizes = np.zeros(0, np.int32)
+        self.folder_vectors = np.zeros((0, WIDTH), np.float32)  # sums of whole numbers, so exact
+        self._positions: dict[int, int] = {}
+        self._slots = np.full(1024, NONE, np.int32)
+
+    def position_of(self, folder: int) -> int:
+        if folder not in self._positions:
+            self._positions[folder] = len(self.folder_ids)
+            self.folder_ids.append(folder)
+            self.folder_sizes = _with_room(self.folder_sizes, len(self.folder_ids))
+            self.folder_vectors = _with_room(self.folder_vectors, len(self.folder_ids))
+        return self._positions[folder]
+
+    def encode(self, digest: Digest, vector: np.ndarray) -> Encoded:
+        entries = self._entries_of(digest)
+        all_terms = entries["term"].copy()
+        weights = np.empty(len(entries), np.float32)
+        index.weigh(entries, self.terms, self.documents, weights)
+        words = np.count_nonzero(self.terms["field"][all_terms] == Field.TEXT)  # they come first
+        if words > _MAX_WORDS:
+            entries = np.delete(entries, np.argsort(-weights[:words], kind="stable")[_MAX_WORDS:])
+            weights = weights[: len(entries)]
+            index.weigh(entries, self.terms, self.documents, weights)
+        day = self.newest_day() if digest.date is None else digest.date / _SECONDS_A_DAY
+        return Encoded(all_terms, entries, weights, day, np.rint(vector * _QUANTUM).astype(np.int8))
+
+    def remember(self, message: int, encoded: Encoded, folders: list[int]) -> None:
+        self.documents += 1
+        self.terms["documents"][encoded.all_terms] += 1
+        encoded.entries["weight"] = np.ceil(encoded.weights * 254)
+        for folder in map(self.position_of, folders):
+            row, start, stop = self.row_count, self.entry_count, self.entry_count + len(encoded.entries)
+            self.entries = _with_room(self.entries, stop)
+            self.rows, self.vectors = _with_room(self.rows, row + 1), _with_room(self.vectors, row + 1)
+            self.entries[start:stop] = encoded.entries
+            self.rows[row] = (message, encoded.day, folder, start, stop)
+            self.vectors[row] = encoded.vector
+            index.link(self.entries, self.terms, row, start, stop)
+            self.folder_sizes[folder] += 1
+            self.folder_vectors[folder] += encoded.vector
+            self.row_count, self.entry_count = row + 1, stop
+
+    def forget(self, rows: np.ndarray, digest: Digest) -> None:
+        """Takes out one message's rows. They stay in the arrays, in no folder, until the next training."""
+        self.documents -= 1
+        terms = self._entries_of(digest)["term"]
+        self.terms["documents"][terms] -= 1
+        for row in rows:
+            folder = self.rows["folder"][row]
+            self.folder_sizes[folder] -= 1
+            self.folder_vectors[folder] -= self.vectors[row]
+            self.rows["folder"][row] = NONE
+
+    def newest_day(self) -> float:
+        return float(self.rows["day"][self.row_count - 1]) if self.row_count else 0.0
+
+    def to_arrays(self) -> dict[str, np.ndarray]:
+        return {
+            "terms": self.terms[: self.term_count],
+            "entries": self.entries[: self.entry_count],
+            "rows": self.rows[: self.row_count],
+            "vectors": self.vectors[: self.row_count],
+            "documents": np.array(self.documents),
+            "folder_ids": np.array(self.folder_ids, np.int64),
+            "folder_sizes": self.folder_sizes,
+            "folder_vectors": self.folder_vectors,
+        }
+
+    @classmethod
+    def from_arrays(cls, arrays: Mapping[str, np.ndarray]) -> Self:
+        memory = cls()
+        for folder in arrays["folder_ids"].tolist():
+            memory.position_of(folder)
+        memory.terms, memory.term_count = arrays["terms"].view(TERM), len(arrays["terms"])
+        memory.entries, memory.entry_count = arrays["entries"].view(ENTRY), len(arrays["entries"])
+        memory.rows, memory.row_count = arrays["rows"].view(ROW), len(arrays["rows"])
+        memory.vectors, memory.documents = arrays["vectors"], int(arrays["documents"])
+        memory.folder_sizes, memory.folder_vectors = arrays["folder_sizes"], arrays["folder_vectors"]
+        memory._rehash(memory.term_count)
+        return memory
+
+    def _entries_of(self, digest: Digest) -> np.ndarray:
+        lines = np.frombuffer(term_lines(digest), np.uint8)
+        most = len(lines) // 2 + 1
+        self.terms = _with_room(self.terms, self.term_count + most)
+        if 2 * (self.term_count + most) > len(self._slots):
+            self._rehash(self.term_count + most)
+        entries = np.zeros(most, ENTRY)
+        found, self.term_count = index.intern(lines, self._slots, self.terms, self.term_count, entries)
+        return entries[:found]
+
+    def _rehash(self, terms: int) -> None:
+        self._slots = np.full(1 << (2 * terms + 1).bit_length(), NONE, np.int32)
+        index.fill_slots(self._slots, self.terms, self.term_count)
+
+
+def _with_room(array: np.ndarray, length: int) -> np.ndarray:
+    if length <= len(array):
+        return array
+    grown = np.zeros((length + length // 2, *array.shape[1:]), array.dtype)
+    grown[: len(array)] = array
+    return grown

@@ -1,0 +1,22 @@
+"""Removes an account and every trace of its mail."""
+
+from mailassist.mail.parsing import parse_message
+from mailassist.progress import Progress, silent
+from mailassist.store import search
+from mailassist.store.accounts import delete_account, erase_traces
+from mailassist.store.library import Library
+from mailassist.store.messages import all_ids, original
+
+
+def remove_account(library: Library, account: int, progress: Progress = silent) -> None:
+    """Imported files and servers are left alone."""
+    with library.transaction():
+        delete_account(library, account)
+        # An index only marks entries as deleted, so their words would stay in it.
+        search.clear(library)
+        remaining = sorted(all_ids(library))
+        for done, message in enumerate(remaining):
+            if done % 200 == 0:
+                progress("Rebuilding the search index", done, len(remaining))
+            search.index(library, message, parse_message(original(library, message)))
+    erase_traces(library)

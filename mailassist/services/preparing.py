@@ -1,0 +1,60 @@
+"""Parses and tokenises mail ahead of the importer, on the other cores when there is enough of it."""
+
+import multiprocessing
+import os
+import signal
+import threading
+from collections import deque
+from collections.abc import Iterable, Iterator, Sequence
+from concurrent.futures import Future, ProcessPoolExecutor
+from typing import TypeVar
+
+from mailassist.mail.digest import Digest, digest_of
+from mailassist.mail.message import Message
+from mailassist.mail.parsing import parse_message
+
+Tag = TypeVar("Tag")
+Unparsed = Sequence[tuple[bytes, int | None]]  # each message's bytes, and the date to fall back on
+Prepared = list[tuple[Message, Digest]]
+
+# Below this many bytes, starting processes takes longer than the work.
+_WORTH_PROCESSES = 4_000_000
+# One writer cannot keep up with more.
+_MAX_WORKERS = 4
+_MAX_BYTES_AHEAD = 32_000_000
+
+
+def prepare(batch: Unparsed) -> Prepared:
+    messages = (parse_message(raw, date) for raw, date in batch)
+    return [(message, digest_of(message)) for message in messages]
+
+
+def prepare_all(batches: Iterable[tuple[Tag, Unparsed]], total_bytes: int) -> Iterator[tuple[Tag, Prepared]]:
+    """Each batch's tag with its result, in order, reading only a little ahead."""
+    if total_bytes < _WORTH_PROCESSES:
+        yield from ((tag, prepare(batch)) for tag, batch in batches)
+        return
+    workers = min(os.cpu_count() or 1, _MAX_WORKERS)
+    ahead: deque[tuple[Tag, Future[Prepared], int]] = deque()
+    pool = ProcessPoolExecutor(workers, multiprocessing.get_context("spawn"), initializer=serve_parent)
+    try:
+        for tag, batch in batches:
+            ahead.append((tag, pool.submit(prepare, batch), sum(len(raw) for raw, _ in batch)))
+            while len(ahead) > 2 * workers or sum(size for *_, size in ahead) > _MAX_BYTES_AHEAD:
+                tag, result, _ = ahead.popleft()
+                yield tag, result.result()
+        yield from ((tag, result.result()) for tag, result, _ in ahead)
+    finally:
+        pool.shutdown(cancel_futures=True)
+
+
+def serve_parent() -> None:
+    """Makes a worker process leave Ctrl+C to its parent, and end when the parent does, even if killed."""
+
+    def exit_with_parent() -> None:
+        if parent := multiprocessing.parent_process():
+            parent.join()
+            os._exit(1)
+
+    signal.signal(signal.SIGINT, signal.SIG_IGN)
+    threading.Thread(target=exit_with_parent, daemon=True).start()

@@ -1,0 +1,55 @@
+"""Accounts: separate sets of mail and folders."""
+
+import secrets
+import shutil
+from typing import NamedTuple
+
+from mailassist.errors import UserError
+from mailassist.store.library import Library
+
+
+class Account(NamedTuple):
+    id: int
+    name: str
+    remote: bool
+
+
+def all_accounts(library: Library) -> list[Account]:
+    rows = library.db.execute("SELECT id, name, remote FROM accounts ORDER BY id")
+    return [Account(account, name, bool(remote)) for account, name, remote in rows]
+
+
+def account_named(library: Library, name: str) -> Account:
+    accounts = all_accounts(library)
+    for account in accounts:
+        if account.name == name:
+            return account
+    known = ", ".join(account.name for account in accounts) or "none yet"
+    raise UserError(f"There is no account called {name!r}. Accounts: {known}.")
+
+
+def ensure_account(library: Library, name: str, *, remote: bool = False) -> Account:
+    if not name.strip():
+        raise UserError("An account needs a name.")
+    with library.transaction():
+        library.db.execute("INSERT OR IGNORE INTO accounts (name, remote) VALUES (?, ?)", (name, remote))
+        return account_named(library, name)
+
+
+def delete_account(library: Library, account: int) -> None:
+    """Its rows go, and the models that learned from them. The caller rebuilds the search index."""
+    with library.transaction():
+        library.db.execute("DELETE FROM messages WHERE account = ?", (account,))
+        library.db.execute("DELETE FROM accounts WHERE id = ?", (account,))
+        library.db.execute("DELETE FROM batches WHERE id NOT IN (SELECT batch FROM moves)")
+        library.set_setting("cache_mark", secrets.token_hex(8))
+
+
+def erase_traces(library: Library) -> None:
+    """Deleted mail lingers in free pages, the log, backups and models until they are rewritten."""
+    shutil.rmtree(library.folder / "models", ignore_errors=True)
+    for backup in library.folder.glob("library-format-*.backup"):
+        backup.unlink()
+    with library.explained():
+        library.db.execute("VACUUM")
+        library.db.execute("PRAGMA wal_checkpoint(TRUNCATE)")
