@@ -28,7 +28,9 @@ def list_messages(folder: str | None, full: bool, as_json: bool) -> None:
         if folder is None:
             ids = all_ids(library)
         else:
-            ids = [each for found in folders_named(library, folder) for each in ids_in_folder(library, found.id)]
+            ids = [
+                each for found in folders_named(library, folder) for each in ids_in_folder(library, found.id)
+            ]
         print_messages(library, ids, full, as_json)
 
 
@@ -57,7 +59,8 @@ def print_messages(library: Library, ids: Sequence[int], full: bool, as_json: bo
             if full:
                 parsed = parse_message(original(library, message.id))
                 keywords = describer.keywords(parsed)
-                record |= {"body": parsed.body, "keywords": keywords}
+                tags = [tag.name for tag in describer.tags(message.id, parsed)]
+                record |= {"body": parsed.body, "keywords": keywords, "tags": tags}
             if as_json:
                 print_json(record)
                 continue
@@ -66,4 +69,5 @@ def print_messages(library: Library, ids: Sequence[int], full: bool, as_json: bo
                 f"{message.sender:28.28}  {message.subject}"
             )
             if full:
-                print_text(f"Keywords: {', '.join(keywords)}\n\n{parsed.body.strip()}\n")
+                print_text(f"Keywords: {', '.join(keywords)}\nTags: {', '.join(tags)}")
+                print_text(f"\n{parsed.body.strip()}\n")

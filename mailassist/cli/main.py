@@ -10,7 +10,7 @@ import click
 from platformdirs import user_data_path
 
 from mailassist import __version__
-from mailassist.cli import filing, folders, importing, listing, suggesting
+from mailassist.cli import filing, folders, importing, listing, suggesting, tags
 from mailassist.errors import UserError
 
 
@@ -65,3 +65,4 @@ cli.add_command(listing.list_messages)
 cli.add_command(filing.file)
 cli.add_command(filing.undo)
 cli.add_command(folders.folders)
+cli.add_command(tags.tags)
