@@ -1,7 +1,8 @@
 """Bytes to text."""
 
-import webencodings
+from w3lib.encoding import html_to_unicode
 
 
 def decode(data: bytes, label: str) -> str:
-    return str(webencodings.decode(data, webencodings.lookup(label) or webencodings.UTF8)[0])
+    """As a browser would, since mail's labels have the web's faults: gb2312 holds GBK, and so on."""
+    return html_to_unicode(f"text/plain; charset={label}", data)[1]

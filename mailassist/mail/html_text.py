@@ -20,8 +20,8 @@ _INVISIBLE = re.compile("[\u00ad\u034f\u200b\ufeff]|\u200c(?!\\w)")
 def html_to_text(html: str) -> str:
     tree = LexborHTMLParser(html)
     tree.strip_tags(_UNSEEN)
-    for node in tree.css("pre"):
-        for child in node.traverse(include_text=True):
+    for node in tree.css("pre:not(pre pre)"):
+        for child in list(node.traverse(include_text=True)):  # replacing a node frees it under the walk
             if "\n" in (text := child.text_content or ""):
                 child.replace_with(text.replace("\n", "\1"))
     for node in tree.css(_BREAK_SELECTOR):

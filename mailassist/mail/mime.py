@@ -18,6 +18,8 @@ _TOO_MANY = f"it has more than {MAX_PARTS:,} parts"
 _CONTENT_FIELDS = (b"content-type", b"content-transfer-encoding", b"content-disposition", b"content-id")
 _MEDIA_TYPE = re.compile(r"\s*+([\w.+-]++/[\w.+-]++)")
 _PARAMETER = re.compile(r"""[;\s](charset|format|delsp)\s*+=\s*+["']?(?:3d)?([\w.:-]*+)""")
+# Stating MIME's default says no more than leaving the parameter out (RFC 2045, 5.2).
+_DEFAULTS = ("", "us-ascii", "ascii", "ansi_x3.4-1968")
 _BOUNDARY = re.compile(rb'boundary(?:\*\d?\*?)?\s*+=\s*+"?([^"\r\n;]{0,70})', re.IGNORECASE)
 
 
@@ -67,7 +69,8 @@ def _check_part_count(entity: bytes) -> None:
 def _content_type(value: str) -> tuple[str, dict[str, str]]:
     value = value.lower()
     found = _MEDIA_TYPE.match(value)
-    return found[1] if found else "text/plain", dict(_PARAMETER.findall(value))
+    parameters = {name: given for name, given in _PARAMETER.findall(value) if given not in _DEFAULTS}
+    return found[1] if found else "text/plain", parameters
 
 
 def _from_fast(node: PyLazyMimePart, entity: bytes, place: tuple[int, ...]) -> Part:
