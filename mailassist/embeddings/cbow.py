@@ -1,7 +1,6 @@
 """Trains word and people vectors together (Song and Lee 2017, "Learning User Embeddings from Emails")."""
 
 from collections.abc import Iterable, Sequence
-from functools import partial
 from typing import NamedTuple
 
 import numpy as np
@@ -12,13 +11,13 @@ from mailassist.embeddings.cbow_kernel import (
     WIDTH,
     Messages,
     Model,
-    Scratch,
     learn,
     new_scratch,
 )
 from mailassist.embeddings.corpus import Corpus, CorpusBuilder
 from mailassist.embeddings.huffman import huffman_paths
-from mailassist.embeddings.schedule import default_threads, random_rows, run_epochs
+from mailassist.embeddings.replicas import Replicas
+from mailassist.embeddings.schedule import Worker, default_threads, random_rows, run_epochs
 from mailassist.embeddings.simd import aligned_zeros
 from mailassist.embeddings.vectors import UNKNOWN, Embeddings, SenderTree, Vectors
 from mailassist.progress import Progress, silent
@@ -52,32 +51,41 @@ def train_cbow(
     """Reads `documents` once. With one thread, the same seed gives the same vectors."""
     words, people = _read(documents, progress)
     generator = np.random.default_rng(seed)
-    nodes = max(len(words.keys) - 1, 0)
+    threads = threads or default_threads()
+    vocabulary = len(words.keys)
+    replicas = Replicas(vocabulary, threads)
     model = Model(
-        words=random_rows(len(words.keys), DIMENSIONS, WIDTH, generator),
-        people=random_rows(len(people.keys) + 1, DIMENSIONS, WIDTH, generator),
-        word_nodes=aligned_zeros(nodes, WIDTH),
-        people_nodes=aligned_zeros(nodes, BOTH),
+        words=random_rows(replicas.rows, DIMENSIONS, generator),
+        people=random_rows(len(people.keys) + 1, DIMENSIONS, generator),
+        word_nodes=aligned_zeros(replicas.rows, WIDTH),
+        people_nodes=aligned_zeros(replicas.rows, BOTH),
         paths=huffman_paths(words.counts),
     )
-    if nodes:
-        chances = words.keep_chances(SUBSAMPLING)
-        messages = Messages(
-            words.items, words.bounds, people.items, people.bounds, chances, WINDOW, UNKNOWN_PERCENT
-        )
+    chances = words.keep_chances(SUBSAMPLING)
+    messages = Messages(
+        words.items, words.bounds, people.items, people.bounds, chances, WINDOW, UNKNOWN_PERCENT
+    )
 
-        def work(scratch: Scratch, chosen: np.ndarray, rate: float, seed: int) -> None:
+    def new_worker(thread: int) -> Worker:
+        scratch = new_scratch(vocabulary, words.longest(), replicas.busy, replicas.offset(thread))
+
+        def work(chosen: np.ndarray, rate: float, seed: int) -> None:
             scratch.random[0] = seed
-            learn(model, messages, scratch, chosen, np.float32(rate))
+            with replicas.borrowed(thread, [model.words, model.word_nodes, model.people_nodes]):
+                learn(model, messages, scratch, chosen, np.float32(rate))
 
-        workers = [
-            partial(work, new_scratch(nodes, words.longest())) for _ in range(threads or default_threads())
-        ]
-        run_epochs(workers, words, epochs or default_epochs(len(words.items)), RATE, generator, progress)
+        return work
+
+    if vocabulary > 1:
+        epochs = epochs or default_epochs(len(words.items))
+        run_epochs(
+            [new_worker(thread) for thread in range(threads)], words, epochs, RATE, generator, progress
+        )
+    sender_nodes = model.people_nodes[: max(vocabulary - 1, 0), :DIMENSIONS]
     return Embeddings(
-        words=Vectors(words.keys, model.words[:, :DIMENSIONS]),
+        words=Vectors(words.keys, model.words[:vocabulary, :DIMENSIONS]),
         people=Vectors([UNKNOWN, *people.keys], np.roll(model.people[:, :DIMENSIONS], 1, axis=0)),
-        tree=SenderTree(words.counts, *model.paths, model.people_nodes[:, :DIMENSIONS].astype(np.float16)),
+        tree=SenderTree(words.counts, *model.paths, sender_nodes.astype(np.float16)),
     )
 
 

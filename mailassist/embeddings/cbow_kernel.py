@@ -10,23 +10,21 @@ from typing import NamedTuple
 import numpy as np
 
 from mailassist.embeddings.huffman import Paths
-from mailassist.embeddings.sampling import draw, sigmoid, subsample
+from mailassist.embeddings.sampling import draw, draw_window, new_random, sigmoid, subsample
 from mailassist.embeddings.simd import (
+    WIDTH,
     add_to,
     aligned_zeros,
     dot,
     kernel,
     kernel_part,
     load,
-    padded,
     plus_scaled,
-    prefetch,
     store,
     zeros,
 )
 
 DIMENSIONS = 100
-WIDTH = padded(DIMENSIONS)
 BOTH = 2 * WIDTH  # a sender and the recipients, side by side
 _PASSAGE_WORDS = 256
 _MAX_DEPTH = 64  # a deeper Huffman tree needs more than 10^13 words
@@ -52,22 +50,28 @@ class Messages(NamedTuple):
 
 
 class Scratch(NamedTuple):
+    busy_rows: int  # of these this thread has its own copies,
+    own_offset: int  # which lie this much further on
     random: np.ndarray
     kept: np.ndarray
     hidden: np.ndarray  # the people's part
     errors: np.ndarray  # along one word's path
+    rows: np.ndarray  # of the nodes on that path
     visited: np.ndarray  # the nodes of this passage
     is_visited: np.ndarray
     tallies: np.ndarray  # for each of them: the people's logit, its change per unit of error, the error
 
 
-def new_scratch(nodes: int, longest_message: int) -> Scratch:
+def new_scratch(nodes: int, longest_message: int, busy_rows: int = 0, own_offset: int = 0) -> Scratch:
     return Scratch(
-        random=np.zeros(16, np.uint64),  # wide enough to share no cache line with another thread's
-        kept=np.zeros(longest_message, np.int32),
+        busy_rows,
+        own_offset,
+        random=new_random(),
+        kept=np.zeros(longest_message, np.uint32),
         hidden=aligned_zeros(1, BOTH),
         errors=np.zeros(_MAX_DEPTH, np.float32),
-        visited=np.zeros(nodes + 1, np.uint32),
+        rows=np.zeros(_MAX_DEPTH, np.uint32),
+        visited=np.zeros(nodes, np.uint32),
         is_visited=np.zeros(nodes, np.uint8),
         tallies=aligned_zeros(nodes, 4),
     )
@@ -87,6 +91,11 @@ def learn(model: Model, messages: Messages, scratch: Scratch, chosen: np.ndarray
             _meet_people(model, scratch, sender, people[1:], visited)
             _learn_words(model, scratch, start, stop, length, messages.window, rate)
             _move_people(model, scratch, sender, people[1:], visited)
+
+
+@kernel_part
+def _own(scratch: Scratch, row: int) -> int:
+    return row + scratch.own_offset * (row < scratch.busy_rows)
 
 
 @kernel_part
@@ -115,8 +124,7 @@ def _meet_people(model: Model, scratch: Scratch, sender: int, recipients: np.nda
     hidden_square = dot(hidden, hidden)
     for i in range(visited):
         node = scratch.visited[i]
-        prefetch(model.people_nodes, scratch.visited[i + 1], 0, BOTH)
-        weights = load(model.people_nodes, node, 0, BOTH)
+        weights = load(model.people_nodes, _own(scratch, node), 0, BOTH)
         scratch.tallies[node, _LOGIT] = dot(load(scratch.hidden, 0, 0, BOTH), weights)
         # The logit follows the steps that both vectors are owed, or a busy node would overshoot.
         scratch.tallies[node, _SLOPE] = hidden_square + dot(weights, weights)
@@ -128,19 +136,18 @@ def _learn_words(
     model: Model, scratch: Scratch, start: int, stop: int, length: int, window: int, rate: np.float32
 ) -> None:
     steps, bounds = model.paths
-    kept, tallies, errors = scratch.kept, scratch.tallies, scratch.errors
+    kept, tallies, errors, rows = scratch.kept, scratch.tallies, scratch.errors, scratch.rows
     for position in range(start, stop):
-        reach = 1 + draw(scratch.random, window)
-        left = position - reach if position > reach else 0
-        right = position + reach + 1 if position + reach < length else length
+        left, right = draw_window(scratch.random, window, position, length)
         context = zeros(WIDTH)
         for i in range(left, right):
             if i != position:
-                context = plus_scaled(context, 1, load(model.words, kept[i], 0, WIDTH))
+                context = plus_scaled(context, 1, load(model.words, _own(scratch, kept[i]), 0, WIDTH))
 
         path = steps[bounds[kept[position]] : bounds[kept[position] + 1]]
         for i in range(len(path)):
-            errors[i] = dot(context, load(model.word_nodes, path[i] >> 1, 0, WIDTH))
+            rows[i] = _own(scratch, path[i] >> 1)
+            errors[i] = dot(context, load(model.word_nodes, rows[i], 0, WIDTH))
         for i in range(len(path)):
             node = path[i] >> 1
             logit = errors[i] + tallies[node, _LOGIT] + tallies[node, _SLOPE] * tallies[node, _ERROR]
@@ -149,12 +156,12 @@ def _learn_words(
 
         step = zeros(WIDTH)
         for i in range(len(path)):
-            step = plus_scaled(step, errors[i], load(model.word_nodes, path[i] >> 1, 0, WIDTH))
+            step = plus_scaled(step, errors[i], load(model.word_nodes, rows[i], 0, WIDTH))
         for i in range(len(path)):
-            add_to(model.word_nodes, path[i] >> 1, 0, errors[i], context)
+            add_to(model.word_nodes, rows[i], 0, errors[i], context)
         for i in range(left, right):
             if i != position:
-                add_to(model.words, kept[i], 0, 1, step)
+                add_to(model.words, _own(scratch, kept[i]), 0, 1, step)
 
 
 @kernel_part
@@ -163,9 +170,9 @@ def _move_people(model: Model, scratch: Scratch, sender: int, recipients: np.nda
         step = zeros(WIDTH)
         for i in range(visited):
             node = scratch.visited[i]
-            error = scratch.tallies[node, _ERROR]
-            step = plus_scaled(step, error, load(model.people_nodes, node, column, WIDTH))
-            add_to(model.people_nodes, node, column, error, load(scratch.hidden, 0, column, WIDTH))
+            row, error = _own(scratch, node), scratch.tallies[node, _ERROR]
+            step = plus_scaled(step, error, load(model.people_nodes, row, column, WIDTH))
+            add_to(model.people_nodes, row, column, error, load(scratch.hidden, 0, column, WIDTH))
             scratch.is_visited[node] = 0
         if column == 0:
             add_to(model.people, sender, 0, 1, step)

@@ -11,6 +11,11 @@ _SIGMOID = (1 / (1 + np.exp(-(np.arange(-1024, 1025) + 0.5) / 128))).astype(np.f
 CERTAIN = 1 << 24  # chances are integers out of this
 
 
+def new_random() -> np.ndarray:
+    """The generator's state is item 0; the rest keeps other threads' state off its cache line."""
+    return np.zeros(16, np.uint64)
+
+
 @kernel_part
 def sigmoid(logit: np.float32) -> np.float32:
     # Written so that a NaN also lands inside the table.
@@ -24,6 +29,14 @@ def draw(random: np.ndarray, limit: int) -> int:
     """An integer below `limit`, from Knuth's 64-bit linear congruential generator."""
     random[0] = random[0] * np.uint64(6364136223846793005) + np.uint64(1442695040888963407)
     return np.int64(random[0] >> np.uint64(32)) * limit >> 32  # type: ignore[return-value]
+
+
+@kernel_part
+def draw_window(random: np.ndarray, window: int, position: int, length: int) -> tuple[int, int]:
+    """A range around `position`. Its reach is random, which makes near words count for more."""
+    reach = 1 + draw(random, window)
+    left = position - reach if position > reach else 0
+    return left, position + reach + 1 if position + reach < length else length
 
 
 @kernel_part

@@ -9,7 +9,7 @@ from queue import SimpleQueue
 import numpy as np
 
 from mailassist.embeddings.corpus import Corpus
-from mailassist.embeddings.simd import aligned_zeros
+from mailassist.embeddings.simd import WIDTH, aligned_zeros
 from mailassist.progress import Progress
 
 # Learns from these sequences at this rate, with this random seed. Each has its own scratch memory.
@@ -25,9 +25,9 @@ def default_threads() -> int:
     return min(os.cpu_count() or 1, 8)
 
 
-def random_rows(rows: int, dimensions: int, width: int, generator: np.random.Generator) -> np.ndarray:
-    """Small starting vectors. The padding up to `width` is zero, and training leaves it so."""
-    matrix = aligned_zeros(rows, width)
+def random_rows(rows: int, dimensions: int, generator: np.random.Generator) -> np.ndarray:
+    """Small starting vectors. The padding up to a multiple of WIDTH is zero, and training leaves it so."""
+    matrix = aligned_zeros(rows, -(-dimensions // WIDTH) * WIDTH)
     generator.random(dtype=np.float32, out=matrix)
     matrix -= 0.5
     matrix *= 2 / dimensions

@@ -15,6 +15,7 @@ from numba.core import cgutils
 from numba.extending import models, register_model
 
 LANES = 8
+WIDTH = 13 * LANES  # holds 100 dimensions, and leaves three of AVX2's sixteen registers free
 _CACHE_LINE = 64
 _VECTOR = ir.VectorType(ir.FloatType(), LANES)
 _INT = ir.IntType(32)
@@ -25,10 +26,6 @@ _njit: Any = numba.njit  # its stubs lack these options, and cannot follow Packs
 kernel = _njit(nogil=True, cache=True, **_OPTIONS)
 kernel_part = _njit(no_cpython_wrapper=True, **_OPTIONS)
 intrinsic: Any = numba.extending.intrinsic(prefer_literal=True)
-
-
-def padded(width: int, multiple: int = LANES) -> int:
-    return -(-width // multiple) * multiple
 
 
 def aligned_zeros(rows: int, width: int) -> np.ndarray:
