@@ -1,45 +1,85 @@
-"""Kernels that count where related mail went, and which folders are in use."""
+"""Counts where related mail went, and which folders are in use."""
+
+from typing import NamedTuple
 
 import numpy as np
 
 from mailassist.foldering.index import NONE, kernel
-from mailassist.foldering.terms import COSINE_FIELDS
+from mailassist.foldering.memory import Encoded, Memory
+from mailassist.foldering.terms import COSINE_FIELDS, Field
 
-DEPTH = 100  # of the newest messages with each key
+KEYS = list(Field)[COSINE_FIELDS:]
+DEPTH = 100  # of the newest lessons with each key
 COUNT, LATEST, NEAR_IN_TIME = range(3)
 _RECENT_LESSONS = 600
-RECENCY_DAYS = (0.1, 2.0, 14.0, 90.0)
+_RECENCY_DAYS = (0.1, 2.0, 14.0, 90.0)
+
+
+class History(NamedTuple):
+    tallies: np.ndarray  # [key, statistic, folder]
+    messages: np.ndarray  # [key]: how many were counted; one may be in several folders
+    recent: np.ndarray  # [time scale, folder]: the latest lessons, weighted by how near in time their mail is
+
+
+def history(memory: Memory, query: Encoded) -> History:
+    folders, rows = len(memory.folder_ids), memory.rows[: memory.row_count]
+    found = History(
+        np.zeros((len(KEYS), 3, folders), np.float32),
+        np.zeros(len(KEYS), np.int32),
+        np.zeros((len(_RECENCY_DAYS), folders), np.float32),
+    )
+    _count_keys(query.entries, query.day, memory.terms, memory.entries, rows, found.tallies, found.messages)
+    _count_recent(query.day, rows, found.recent)
+    return found
 
 
 @kernel
-def count_keys(
-    query: np.ndarray, day: float, terms: np.ndarray, entries: np.ndarray, rows: np.ndarray, out: np.ndarray
+def _count_keys(
+    query: np.ndarray,
+    day: float,
+    terms: np.ndarray,
+    entries: np.ndarray,
+    rows: np.ndarray,
+    tallies: np.ndarray,
+    messages: np.ndarray,
 ) -> None:
-    """Fills out[key field, statistic, folder]."""
-    for key in query:
-        term = terms[key.term]
-        if term.field < COSINE_FIELDS:
-            continue
-        tally, position, seen, fading = out[term.field - COSINE_FIELDS], term.newest, 0, 0.4
-        while position != NONE and seen < DEPTH:
-            row = rows[entries[position].row]
-            if row.folder != NONE:
-                tally[COUNT, row.folder] += 1
-                tally[LATEST, row.folder] += fading
-                tally[NEAR_IN_TIME, row.folder] += 1 / (1 + abs(day - row.day) / 3)
-                seen, fading = seen + 1, fading * 0.6
-            position = entries[position].previous
+    cursors = np.empty(len(query), np.int32)
+    for key in range(len(tallies)):
+        chains = 0  # a thread has a term for each of its Message-IDs, and their rows are merged
+        for entry in query:
+            if terms[entry.term].field == COSINE_FIELDS + key:
+                cursors[chains] = terms[entry.term].newest
+                chains += 1
+        fading, last_row, last_message = 0.4, NONE, NONE
+        while chains:
+            newest = 0
+            for chain in range(chains):
+                if cursors[chain] > cursors[newest]:
+                    newest = chain
+            if cursors[newest] == NONE:
+                break
+            entry = entries[cursors[newest]]
+            cursors[newest], row = entry.previous, rows[entry.row]
+            if row.folder == NONE or entry.row == last_row:
+                continue
+            if row.message != last_message:
+                if messages[key] == DEPTH:
+                    break
+                messages[key] += 1
+            tallies[key, COUNT, row.folder] += 1
+            tallies[key, LATEST, row.folder] += fading
+            tallies[key, NEAR_IN_TIME, row.folder] += 1 / (1 + abs(day - row.day) / 3)
+            fading, last_row, last_message = fading * 0.6, entry.row, row.message
 
 
 @kernel
-def count_recent(day: float, rows: np.ndarray, out: np.ndarray) -> None:
-    """Fills out[time scale, folder] with the latest lessons, weighted by how near `day` their mail is."""
+def _count_recent(day: float, rows: np.ndarray, out: np.ndarray) -> None:
     seen = 0
     for position in range(len(rows) - 1, -1, -1):
         row = rows[position]
         if row.folder != NONE:
-            for scale in range(len(RECENCY_DAYS)):
-                out[scale, row.folder] += 1 / (1 + abs(day - row.day) / RECENCY_DAYS[scale]) ** 2
+            for scale in range(len(_RECENCY_DAYS)):
+                out[scale, row.folder] += 1 / (1 + abs(day - row.day) / _RECENCY_DAYS[scale]) ** 2
             seen += 1
             if seen == _RECENT_LESSONS:
                 break

@@ -36,7 +36,9 @@ def fill_slots(slots: np.ndarray, terms: np.ndarray, term_count: int) -> None:
 
 
 @kernel
-def intern(lines: np.ndarray, slots: np.ndarray, terms: np.ndarray, term_count: int, out: np.ndarray) -> tuple[int, int]:
+def intern(
+    lines: np.ndarray, slots: np.ndarray, terms: np.ndarray, term_count: int, out: np.ndarray
+) -> tuple[int, int]:
     """Writes an entry to `out` for each distinct term. Returns their number, and the new number of terms."""
     found, field, length, code = 0, 0, 0, _GOLDEN
     for byte in lines:

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from mailassist.embeddings.vectors import Embeddings, unit_rows
+from mailassist.embeddings.vectors import UNKNOWN, Embeddings, Vectors, unit_rows
 from mailassist.foldering.terms import MAX_RECIPIENTS
 from mailassist.mail.digest import Digest
 
@@ -14,11 +14,15 @@ _COMMON_RANK = 200  # words more frequent than this say little, and count for le
 
 
 class Meaning:
-    def __init__(self, embeddings: Embeddings) -> None:
-        self._word_rows, self._people_rows = embeddings.words.index, embeddings.people.index
-        rank = np.arange(len(embeddings.words.keys), dtype=np.float32)[:, None]
-        self._words = _centred(embeddings.words.matrix) * (rank / (rank + _COMMON_RANK))
-        self._people = _centred(embeddings.people.matrix)
+    """Without embeddings, as before the first training, every vector is zero."""
+
+    def __init__(self, embeddings: Embeddings | None) -> None:
+        blank = Vectors([UNKNOWN], np.zeros((1, PART)))
+        words, people = (embeddings.words, embeddings.people) if embeddings else (blank, blank)
+        self._word_rows, self._people_rows = words.index, people.index
+        rank = np.arange(len(words.keys), dtype=np.float32)[:, None]
+        self._words = _centred(words.matrix) * (rank / (rank + _COMMON_RANK))
+        self._people = _centred(people.matrix)
 
     def of_message(self, digest: Digest) -> np.ndarray:
         recipients = [self._people_rows.get(each, 0) for each in digest.recipients.split()[:MAX_RECIPIENTS]]

@@ -1,6 +1,7 @@
 """The filed mail that a model remembers. Forgetting a message undoes remembering it."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
 from typing import NamedTuple, Self
 
 import numpy as np
@@ -13,13 +14,14 @@ from mailassist.mail.digest import Digest
 
 _MAX_WORDS = 128  # of each message, the most telling
 _SECONDS_A_DAY = 86_400
-_QUANTUM = 127  # vectors of length one are kept as bytes
+QUANTUM = 127  # vectors of length one are kept as bytes
 
 
 class Encoded(NamedTuple):
     """A message in the memory's own terms."""
 
     all_terms: np.ndarray
+    kept: np.ndarray  # which of them have an entry
     entries: np.ndarray
     weights: np.ndarray
     day: float
@@ -32,11 +34,13 @@ class Memory:
         self.entries, self.entry_count = np.zeros(0, ENTRY), 0
         self.rows, self.row_count = np.zeros(0, ROW), 0
         self.vectors = np.zeros((0, WIDTH), np.int8)  # one for each row
+        self.scratch = np.zeros(0, np.float32)  # a zero for each row
         self.documents = 0
         self.folder_ids: list[int] = []  # a row's folder is a position in this list
         self.folder_sizes = np.zeros(0, np.int32)
         self.folder_vectors = np.zeros((0, WIDTH), np.float32)  # sums of whole numbers, so exact
         self._positions: dict[int, int] = {}
+        self._messages: set[int] = set()  # every one ever remembered
         self._slots = np.full(1024, NONE, np.int32)
 
     def position_of(self, folder: int) -> int:
@@ -53,14 +57,16 @@ class Memory:
         weights = np.empty(len(entries), np.float32)
         index.weigh(entries, self.terms, self.documents, weights)
         words = np.count_nonzero(self.terms["field"][all_terms] == Field.TEXT)  # they come first
+        kept = np.arange(len(entries))
         if words > _MAX_WORDS:
-            entries = np.delete(entries, np.argsort(-weights[:words], kind="stable")[_MAX_WORDS:])
-            weights = weights[: len(entries)]
+            kept = np.delete(kept, np.argsort(-weights[:words], kind="stable")[_MAX_WORDS:])
+            entries, weights = entries[kept], weights[: len(kept)]
             index.weigh(entries, self.terms, self.documents, weights)
         day = self.newest_day() if digest.date is None else digest.date / _SECONDS_A_DAY
-        return Encoded(all_terms, entries, weights, day, np.rint(vector * _QUANTUM).astype(np.int8))
+        return Encoded(all_terms, kept, entries, weights, day, np.rint(vector * QUANTUM).astype(np.int8))
 
     def remember(self, message: int, encoded: Encoded, folders: list[int]) -> None:
+        self._messages.add(message)
         self.documents += 1
         self.terms["documents"][encoded.all_terms] += 1
         encoded.entries["weight"] = np.ceil(encoded.weights * 254)
@@ -68,6 +74,7 @@ class Memory:
             row, start, stop = self.row_count, self.entry_count, self.entry_count + len(encoded.entries)
             self.entries = _with_room(self.entries, stop)
             self.rows, self.vectors = _with_room(self.rows, row + 1), _with_room(self.vectors, row + 1)
+            self.scratch = _with_room(self.scratch, row + 1)
             self.entries[start:stop] = encoded.entries
             self.rows[row] = (message, encoded.day, folder, start, stop)
             self.vectors[row] = encoded.vector
@@ -76,19 +83,41 @@ class Memory:
             self.folder_vectors[folder] += encoded.vector
             self.row_count, self.entry_count = row + 1, stop
 
-    def forget(self, rows: np.ndarray, digest: Digest) -> None:
-        """Takes out one message's rows. They stay in the arrays, in no folder, until the next training."""
-        self.documents -= 1
-        terms = self._entries_of(digest)["term"]
-        self.terms["documents"][terms] -= 1
-        for row in rows:
-            folder = self.rows["folder"][row]
-            self.folder_sizes[folder] -= 1
-            self.folder_vectors[folder] -= self.vectors[row]
-            self.rows["folder"][row] = NONE
+    def rows_of(self, message: int) -> np.ndarray:
+        if message not in self._messages:
+            return np.zeros(0, np.intp)
+        rows = self.rows[: self.row_count]
+        found = np.flatnonzero(rows["message"] == message)
+        return found[rows["folder"][found] != NONE]
+
+    def folders_of(self, message: int) -> list[int]:
+        return [self.folder_ids[folder] for folder in self.rows["folder"][self.rows_of(message)]]
+
+    def forget(self, message: int, digest: Digest) -> None:
+        """Its rows stay in the arrays, in no folder, until the next training."""
+        rows = self.rows_of(message)
+        if len(rows):
+            self._count(digest, rows, -1)
+            self.rows["folder"][rows] = NONE
+
+    @contextmanager
+    def without(self, message: int, digest: Digest) -> Iterator[None]:
+        """So that a filed message is not evidence for itself."""
+        rows = self.rows_of(message)
+        folders = self.rows["folder"][rows]
+        self.forget(message, digest)
+        try:
+            yield
+        finally:
+            if len(rows):
+                self.rows["folder"][rows] = folders
+                self._count(digest, rows, +1)
 
     def newest_day(self) -> float:
-        return float(self.rows["day"][self.row_count - 1]) if self.row_count else 0.0
+        row = self.row_count - 1
+        while row >= 0 and self.rows[row]["folder"] == NONE:
+            row -= 1
+        return float(self.rows[row]["day"]) if row >= 0 else 0.0
 
     def to_arrays(self) -> dict[str, np.ndarray]:
         return {
@@ -112,8 +141,18 @@ class Memory:
         memory.rows, memory.row_count = arrays["rows"].view(ROW), len(arrays["rows"])
         memory.vectors, memory.documents = arrays["vectors"], int(arrays["documents"])
         memory.folder_sizes, memory.folder_vectors = arrays["folder_sizes"], arrays["folder_vectors"]
+        memory.scratch = np.zeros(memory.row_count, np.float32)
+        memory._messages = set(memory.rows["message"].tolist())
         memory._rehash(memory.term_count)
         return memory
+
+    def _count(self, digest: Digest, rows: np.ndarray, sign: int) -> None:
+        self.documents += sign
+        terms = self._entries_of(digest)["term"]
+        self.terms["documents"][terms] += sign
+        for row, folder in zip(rows, self.rows["folder"][rows], strict=True):
+            self.folder_sizes[folder] += sign
+            self.folder_vectors[folder] += sign * self.vectors[row]
 
     def _entries_of(self, digest: Digest) -> np.ndarray:
         lines = np.frombuffer(term_lines(digest), np.uint8)

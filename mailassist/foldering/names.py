@@ -32,7 +32,8 @@ class FolderNames:
                 for form in _forms(word):
                     self._hits[form].append((word, column, weight / sum(weights.values())))
         self._forms = set(self._hits)
-        self.vectors = unit_rows(np.array([meaning.of_words(list(name)) for name in names]).reshape(-1, PART))
+        vectors = np.array([meaning.of_words(list(name)) for name in names], np.float32)
+        self.vectors = unit_rows(vectors.reshape(-1, PART))
 
     def coverage(self, digest: Digest) -> np.ndarray:
         """How much of each folder's name is found in each of PLACES."""
@@ -45,7 +46,9 @@ class FolderNames:
         )
         found = np.zeros((len(PLACES), self._count), np.float32)
         for place, words in zip(found, places, strict=True):
-            for _, column, share in sorted({hit for form in self._forms.intersection(words) for hit in self._hits[form]}):
+            for _, column, share in sorted(
+                {hit for form in self._forms.intersection(words) for hit in self._hits[form]}
+            ):
                 place[column] += share
         return found
 

@@ -1,76 +1,73 @@
-"""Kernels that find the remembered messages most like a new one, and fit a ridge regression to just those.
+"""Finds the remembered messages most like a new one, and fits ridge regressions to just those.
 
 A ridge regression over the whole mailbox is the most accurate linear filer, but takes quadratic time.
 One fitted on the spot to the nearest messages costs the same at any size, and has no weights to unlearn.
 """
 
+from typing import NamedTuple
+
 import numpy as np
 
-from mailassist.foldering.index import NONE, kernel, weigh
-from mailassist.foldering.terms import COSINE_FIELDS
+from mailassist.foldering import neighbour_kernels as kernels
+from mailassist.foldering.meaning import PART
+from mailassist.foldering.memory import QUANTUM, Encoded, Memory
+from mailassist.foldering.terms import COSINE_FIELDS, Field
 
-_STEPS_PER_TERM = 400
-
-
-@kernel
-def overlaps(
-    query: np.ndarray, pulls: np.ndarray, terms: np.ndarray, entries: np.ndarray, scores: np.ndarray
-) -> None:
-    """Adds to each row's score its dot product with the query, over each term's newest rows."""
-    cursors = np.empty(len(query), np.int32)
-    for position in range(len(query)):
-        cursors[position] = terms[query[position].term].newest
-    # All terms advance in step, so that their cache misses overlap.
-    for _ in range(_STEPS_PER_TERM):
-        for position in range(len(query)):
-            if cursors[position] != NONE:
-                entry = entries[cursors[position]]
-                scores[entry.row] += pulls[position] * entry.weight
-                cursors[position] = entry.previous
+NEIGHBOURS = 96
+_SEARCH_TERMS = 64
+_SEARCH_MIX = np.array([1, 0.4, 0.5] + [0] * (len(Field) - COSINE_FIELDS), np.float32) / 254
+# Text, subject, people; then the embeddings of the sender, the recipients and the words.
+_MIXES = np.array([[1, 0.25, 0.36, 0.08, 0.08, 0.25], [1, 0.3, 0, 0, 0, 0.2]], np.float32)
+_RIDGE = 0.7
+_NEAR_DAYS = 30
 
 
-@kernel
-def cosines(
-    query: np.ndarray, chosen: np.ndarray, terms: np.ndarray, entries: np.ndarray, documents: int, out: np.ndarray
-) -> None:
-    """Fills out[field, i, j] for j < i, among the chosen rows and then, last, the query."""
-    total = len(query)
-    for row in chosen:
-        total += row.stop - row.start
-    weights = np.empty(total, np.float32)
-    owners, earlier, touched = np.empty(total, np.int32), np.empty(total, np.int32), np.empty(total, np.int32)
-    filled = 0
-    for owner in range(len(chosen) + 1):
-        own = entries[chosen[owner].start : chosen[owner].stop] if owner < len(chosen) else query
-        weigh(own, terms, documents, weights[filled:])
-        for entry in own:
-            term = terms[entry.term]
-            touched[filled] = entry.term
-            if term.field < COSINE_FIELDS:
-                line, weight, other = out[term.field, owner], weights[filled], term.scratch
-                owners[filled], earlier[filled], term.scratch = owner, other, filled
-                while other != NONE:
-                    line[owners[other]] += weight * weights[other]
-                    other = earlier[other]
-            filled += 1
-    for each in touched:
-        terms[each].scratch = NONE
+class Neighbourhood(NamedTuple):
+    rows: np.ndarray
+    likeness: np.ndarray  # [measure, neighbour]: text, subject, people, everything, everything and time
+    votes: np.ndarray  # [regression, neighbour]: how much its folder counts
+    overlap: np.ndarray  # for each folder, summed over all its messages that the search met
 
 
-@kernel
-def ridge_weights(gram: np.ndarray, diagonal: float) -> np.ndarray:
-    """How much each neighbour's folder counts for the query, which is last in `gram`. Overwrites it."""
-    count = len(gram) - 1
-    for i in range(count + 1):  # Cholesky, which leaves the last row half solved
-        for j in range(min(i + 1, count)):
-            known = np.float32(0)
-            for k in range(np.uint64(j)):
-                known += gram[i, k] * gram[j, k]
-            gram[i, j] = (gram[i, j] - known) / gram[j, j] if j < i else np.sqrt(max(diagonal - known, 1e-3))
-    weights = gram[count, :count]
-    for i in range(count - 1, -1, -1):
-        weight = weights[i] / gram[i, i]
-        weights[i] = weight
-        for k in range(np.uint64(i)):
-            weights[k] -= weight * gram[i, k]
-    return weights
+def neighbourhood(memory: Memory, query: Encoded) -> Neighbourhood:
+    found, overlap = _search(memory, query)
+    rows, last = memory.rows[found], len(found)
+    cosines = np.zeros((COSINE_FIELDS + 3, last + 1, last + 1), np.float32)
+    kernels.cosines(query.entries, rows, memory.terms, memory.entries, memory.documents, cosines)
+    vectors = np.vstack([memory.vectors[found], query.vector]) / np.float32(QUANTUM)
+    for part, out in enumerate(cosines[COSINE_FIELDS:]):
+        section = vectors[:, part * PART : (part + 1) * PART]
+        np.matmul(section, section.T, out=out)
+    everything, content = (_MIXES @ cosines.reshape(len(cosines), -1)).reshape(-1, last + 1, last + 1)
+    most, most_content = _MIXES.sum(axis=1)
+    days = np.append(rows["day"] - query.day, 0).astype(np.float32)
+    closeness = 1 / (1 + np.abs(days[:, None] - days) / _NEAR_DAYS)
+    overall = everything[last, :last] / most
+    likeness = np.vstack([cosines[:COSINE_FIELDS, last, :last], overall, overall * closeness[last, :last]])
+    regressions = (
+        (everything * (0.4 + 0.6 * closeness), most),
+        (everything**2 / most, most),
+        (everything, most),
+        (content, most_content),
+    )
+    votes = np.array([kernels.ridge_weights(gram, diagonal + _RIDGE) for gram, diagonal in regressions])
+    return Neighbourhood(rows, likeness, votes, overlap)
+
+
+def _search(memory: Memory, query: Encoded) -> tuple[np.ndarray, np.ndarray]:
+    terms = memory.terms[query.entries["term"]]
+    pulls = query.weights * _SEARCH_MIX[terms["field"]] * (terms["documents"] > 0)
+    strongest = np.argsort(-pulls, kind="stable")[: min(_SEARCH_TERMS, np.count_nonzero(pulls))]
+    overlap = np.zeros(len(memory.folder_ids), np.float32)
+    found, scores = kernels.overlaps(
+        query.entries[strongest],
+        pulls[strongest],
+        memory.terms,
+        memory.entries,
+        memory.rows,
+        memory.scratch,
+        overlap,
+    )
+    if len(found) > NEIGHBOURS:
+        found = found[np.argpartition(-scores, NEIGHBOURS)[:NEIGHBOURS]]
+    return np.sort(found), overlap

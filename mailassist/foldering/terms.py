@@ -32,6 +32,16 @@ def is_reply(digest: Digest) -> bool:
     return bool(digest.thread or _REPLY_MARKS.match(digest.subject))
 
 
+def topic_of(digest: Digest) -> str:
+    marks = _REPLY_MARKS.match(digest.subject)
+    return digest.subject[marks.end() :] if marks else digest.subject
+
+
+def text_words(digest: Digest) -> list[str]:
+    """The terms of Field.TEXT, in the order that the index finds them."""
+    return list(dict.fromkeys(f"{topic_of(digest)} {digest.body}".split()))
+
+
 def domain_of(address: str) -> str:
     """Without the host, so that alerts.bank.example and mail.bank.example are one."""
     labels = address.partition("@")[2].split(".")
@@ -41,8 +51,7 @@ def domain_of(address: str) -> str:
 
 def term_lines(digest: Digest) -> bytes:
     """One line of space-separated terms for each field, in order."""
-    marks = _REPLY_MARKS.match(digest.subject)
-    topic = digest.subject[marks.end() :] if marks else digest.subject
+    topic = topic_of(digest)
     sender, mailing_list = _one_term(digest.sender), _one_term(digest.list_id)
     domain = domain_of(sender)
     recipients = digest.recipients.split()[:MAX_RECIPIENTS]

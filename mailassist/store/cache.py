@@ -46,6 +46,9 @@ class Cache:
         except Exception:  # damage shows as any of a dozen errors, and all have one remedy
             return None
 
+    def discard(self, name: str) -> None:
+        self._path(name).unlink(missing_ok=True)
+
     def saved_at(self, name: str) -> float | None:
         try:
             return self._path(name).stat().st_mtime

@@ -54,3 +54,13 @@ def changed_ids(library: Library, account: int, since: int) -> list[int]:
         since,
         account,
     )
+
+
+def newest_ids(library: Library, limit: int, before: int | None = None) -> list[int]:
+    """Of all mail, filed or not, or of that older than a date. Oldest first."""
+    return library.column(
+        """SELECT id FROM messages WHERE ?2 IS NULL OR date < ?2
+           ORDER BY date DESC, message_id DESC, fingerprint DESC LIMIT ?1""",
+        limit,
+        before,
+    )[::-1]

@@ -1,0 +1,59 @@
+"""What the benchmarks share: the public mailboxes as libraries, and Markdown tables."""
+
+import tarfile
+import tempfile
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+
+from mailassist.embeddings.vectors import Embeddings
+from mailassist.foldering.replay import Filed
+from mailassist.services.evaluating import embeddings_before, filed_mail
+from mailassist.services.importing import find_mail, import_mail
+from mailassist.services.learning import paths_on_offer
+from mailassist.store.folders import all_folders
+from mailassist.store.lessons import filed_ids
+from mailassist.store.library import Library
+
+OWNERS = ("beck-s", "farmer-d", "lokay-m", "williams-w3")
+ACCOUNT = 1
+
+
+class Mailbox:
+    def __init__(self, name: str, library: Library) -> None:
+        self.name, self.library = name, library
+        self.filed: list[Filed] = list(filed_mail(library, filed_ids(library, ACCOUNT)))
+        self.paths = paths_on_offer(all_folders(library), ACCOUNT)
+        self._embeddings: dict[int | None, Embeddings] = {}
+
+    def embeddings_before(self, date: int | None) -> Embeddings:
+        if date not in self._embeddings:
+            self._embeddings[date] = embeddings_before(self.library, date)
+        return self._embeddings[date]
+
+
+def unpack(data: Path, name: str, scratch: Path) -> Path:
+    with tarfile.open(data / "mail" / f"{name}.tar.xz") as archive:
+        archive.extractall(scratch, filter="data")
+    return scratch / name
+
+
+@contextmanager
+def mailboxes(data: Path) -> Iterator[list[Mailbox]]:
+    with tempfile.TemporaryDirectory() as scratch:
+        libraries = {owner: Library(Path(scratch, "libraries", owner)) for owner in OWNERS}
+        for owner, library in libraries.items():
+            import_mail(library, find_mail([unpack(data, owner, Path(scratch))]))
+        yield [Mailbox(owner, library) for owner, library in libraries.items()]
+        for library in libraries.values():
+            library.close()
+
+
+def print_table(header: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
+    print(f"\n| {' | '.join(header)} |\n|{'---|' * len(header)}")
+    for row in rows:
+        print(f"| {' | '.join(map(str, row))} |", flush=True)
+
+
+def share(value: float) -> str:
+    return f"{value:.3f}".removeprefix("0")

@@ -1,0 +1,104 @@
+"""`train` and `suggest`, and the demo for a machine with no display."""
+
+import tempfile
+from collections.abc import Iterator
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import click
+
+from mailassist.cli.common import (
+    counted,
+    json_option,
+    open_library,
+    print_json,
+    print_text,
+    progress_bar,
+    say,
+)
+from mailassist.services.folders import folders_named, inboxes
+from mailassist.store.folders import Folder
+from mailassist.store.library import Library
+from mailassist.store.messages import Summary, ids_in_folder, original, summaries
+
+if TYPE_CHECKING:
+    from mailassist.services.suggesting import Suggestion
+
+_PAGE = 200
+
+
+@click.command()
+@json_option
+def train(as_json: bool) -> None:
+    """Learn words, people and folders from the library."""
+    from mailassist.services import training
+
+    with open_library() as library, progress_bar() as progress:
+        count = training.train(library, progress)
+    if as_json:
+        print_json({"messages": count})
+    else:
+        say(f"Trained on {counted(count, 'message')}.")
+
+
+@click.command()
+@click.option("--folder", metavar="NAME", help="This folder's messages, in place of the inboxes'.")
+@json_option
+def suggest(folder: str | None, as_json: bool) -> None:
+    """Rank folders for each message in the inboxes."""
+    with open_library() as library:
+        folders = inboxes(library) if folder is None else folders_named(library, folder)
+        if not folders:
+            say("There is no inbox. Name a folder with --folder, or import some mail.")
+        for message, suggestions in _suggestions(library, folders):
+            if as_json:
+                ranked = [
+                    {
+                        "folder": s.folder.path,
+                        "confidence": round(s.confidence, 4),
+                        "reason": s.reason,
+                        "sure": s.sure,
+                    }
+                    for s in suggestions
+                ]
+                print_json({"id": message.id, "message_id": message.message_id, "suggestions": ranked})
+            else:
+                _print_suggestions(message, suggestions)
+
+
+def print_demo() -> None:
+    from mailassist.mail.parsing import parse_message
+    from mailassist.services import demo, training
+    from mailassist.services.tagging import Describer
+
+    say("There is no display, so here is the sample's inbox as text. Its mail is invented.")
+    with tempfile.TemporaryDirectory() as scratch, Library(Path(scratch)) as library:
+        with progress_bar() as progress:
+            demo.import_sample(library, progress)
+            training.train(library, progress)
+        describer = Describer(library)
+        for message, suggestions in _suggestions(library, inboxes(library)):
+            _print_suggestions(message, suggestions)
+            parsed = parse_message(original(library, message.id))
+            print_text(f"        Keywords: {', '.join(describer.keywords(parsed))}")
+            print_text(f"        Tags: {', '.join(tag.name for tag in describer.tags(message.id, parsed))}")
+
+
+def _suggestions(library: Library, folders: list[Folder]) -> Iterator[tuple[Summary, list["Suggestion"]]]:
+    from mailassist.services.suggesting import Suggester
+
+    ids = [message for folder in folders for message in ids_in_folder(library, folder.id)]
+    suggester = Suggester(library)
+    for start in range(0, len(ids), _PAGE):
+        page = ids[start : start + _PAGE]
+        suggestions = suggester.suggest(page)
+        yield from ((message, suggestions.get(message.id, [])) for message in summaries(library, page))
+
+
+def _print_suggestions(message: Summary, suggestions: list["Suggestion"]) -> None:
+    print_text(f"{message.id:>6}  {message.sender_name or message.sender}: {message.subject}")
+    for place, (folder, confidence, reason, sure) in enumerate(suggestions, 1):
+        doubt = " (not sure)" if place == 1 and not sure else ""
+        print_text(f"        {place}. {confidence:>4.0%}  {folder.path}{doubt}: {reason}")
+    if not suggestions:
+        print_text("        There is no folder to suggest yet.")

@@ -1,0 +1,78 @@
+"""Scores suggestions on the user's own filed mail. Changes nothing."""
+
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from mailassist.embeddings.vectors import Embeddings
+from mailassist.foldering import replay as replaying
+from mailassist.foldering.calibration import calibration_error
+from mailassist.foldering.ranker import Ranker
+from mailassist.foldering.replay import Filed, Outcome
+from mailassist.progress import Progress, silent
+from mailassist.services.learning import MAX_LESSONS, paths_on_offer
+from mailassist.services.training import MAX_MESSAGES, train_embeddings
+from mailassist.store.folders import all_folders
+from mailassist.store.lessons import filed_ids, lessons, newest_ids
+from mailassist.store.library import Library
+
+__all__ = ["Outcome", "Score", "embeddings_before", "filed_mail", "replay", "score"]
+
+
+class Score(NamedTuple):
+    scored: int
+    top1: float
+    top3: float
+    calibration_error: float
+    sure_share: float
+    sure_right: float | None  # None when nothing was shown as sure
+
+
+def replay(library: Library, account: int, progress: Progress = silent) -> list[Outcome]:
+    """What would have been suggested for each filed message on the day it came, oldest first."""
+    ids = filed_ids(library, account)[-MAX_LESSONS:]
+    outcomes: list[Outcome] = []
+
+    def report(*_: object) -> None:
+        progress("Replaying your filing", len(outcomes), len(ids))
+
+    def filed() -> Iterator[Filed]:
+        for done, lesson in enumerate(filed_mail(library, ids)):
+            if done % 100 == 0:
+                report()
+            yield lesson
+
+    paths = paths_on_offer(all_folders(library), account)
+    for outcome in replaying.replay(
+        filed, paths, lambda date: embeddings_before(library, date, report), Ranker.shipped()
+    ):
+        outcomes.append(outcome)
+    return outcomes
+
+
+def filed_mail(library: Library, ids: Sequence[int]) -> Iterator[Filed]:
+    return (Filed(lesson.message, lesson.digest, lesson.folders) for lesson in lessons(library, ids))
+
+
+def embeddings_before(library: Library, date: int | None, progress: Progress = silent) -> Embeddings:
+    """On one thread, so that an evaluation gives the same figures each time."""
+    ids = [] if date is None else newest_ids(library, MAX_MESSAGES, before=date)
+    return train_embeddings((lesson.digest for lesson in lessons(library, ids)), progress, threads=1)
+
+
+def score(outcomes: Sequence[Outcome]) -> Score | None:
+    """None when there is too little filed mail to score."""
+    scored = [outcome for outcome in outcomes if outcome.scored]
+    if not scored:
+        return None
+    right = np.array([outcome.right_within(1) for outcome in scored])
+    sure = np.array([outcome.sure for outcome in scored])
+    return Score(
+        scored=len(scored),
+        top1=float(right.mean()),
+        top3=float(np.mean([outcome.right_within(3) for outcome in scored])),
+        calibration_error=calibration_error(np.array([outcome.confidence for outcome in scored]), right),
+        sure_share=float(sure.mean()),
+        sure_right=float(right[sure].mean()) if sure.any() else None,
+    )

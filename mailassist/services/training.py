@@ -1,0 +1,84 @@
+"""Trains the models that are kept beside the library."""
+
+from collections.abc import Iterable, Iterator
+
+import numpy as np
+
+from mailassist.embeddings.vectors import Embeddings
+from mailassist.mail.digest import Digest
+from mailassist.progress import Progress, silent
+from mailassist.store.accounts import all_accounts
+from mailassist.store.cache import Cache
+from mailassist.store.lessons import lessons, newest_ids
+from mailassist.store.library import Library
+from mailassist.store.messages import message_count
+from mailassist.store.placements import last_change
+from mailassist.tagging.rarity import Rarity
+
+# Older mail than this adds time and memory, and says little about where today's goes.
+MAX_MESSAGES = 150_000
+_STALE_SHARE = 0.1
+
+
+def train(library: Library, progress: Progress = silent) -> int:
+    """Says how many messages it read. Until it has finished, the earlier models stay in use."""
+    from mailassist.foldering.meaning import Meaning
+    from mailassist.services.learning import learn_account, model_name
+
+    cache, change, total = Cache(library), last_change(library), message_count(library)
+    ids = newest_ids(library, MAX_MESSAGES)
+    embeddings = train_embeddings(_digests(library, ids, "Reading", progress), progress)
+    rarity = Rarity.count(digest.text for digest in _digests(library, ids, "Counting words", progress))
+    # A folder model holds vectors, so it is of use only with the embeddings that it was built on.
+    run = {"run": np.random.default_rng().integers(1 << 62, size=1)}
+    meaning = Meaning(embeddings)
+    models = {
+        model_name(account.id): learn_account(library, account.id, meaning, progress).to_arrays()
+        for account in all_accounts(library)
+    }
+    progress("Saving", 0, 0)
+    for name, arrays in models.items():
+        cache.save(name, arrays | run | {"change": np.array(change)})
+    cache.save("rarity", rarity.to_arrays())
+    cache.save("embeddings", embeddings.to_arrays() | run)
+    cache.save("training", {"change": np.array(change), "messages": np.array(total)})
+    return len(ids)
+
+
+def train_embeddings(digests: Iterable[Digest], progress: Progress, threads: int | None = None) -> Embeddings:
+    from mailassist.embeddings.cbow import Document, train_cbow
+
+    documents = (Document(digest.text, digest.sender, digest.recipients.split()) for digest in digests)
+    # Reading is reported by whoever supplies the mail, and so knows how much there is.
+    return train_cbow(
+        documents,
+        threads=threads,
+        progress=lambda stage, done, total: progress(stage, done, total) if total else None,
+    )
+
+
+def load_embeddings(library: Library) -> Embeddings | None:
+    saved = Cache(library).load("embeddings")
+    return Embeddings.from_arrays(saved) if saved else None
+
+
+def last_trained(library: Library) -> float | None:
+    """In seconds since 1970."""
+    cache = Cache(library)
+    return cache.saved_at("training") if cache.load("training") else None
+
+
+def is_stale(library: Library) -> bool:
+    """Whether enough mail has come or moved since the last training for another to be worth its time."""
+    record = Cache(library).load("training")
+    if record is None:
+        return message_count(library) > 0
+    changes = last_change(library) - int(record["change"])
+    return changes > np.clip(_STALE_SHARE * int(record["messages"]), 50, 2000)
+
+
+def _digests(library: Library, ids: list[int], stage: str, progress: Progress) -> Iterator[Digest]:
+    for done, lesson in enumerate(lessons(library, ids)):
+        if done % 500 == 0:
+            progress(stage, done, len(ids))
+        yield lesson.digest

@@ -1,0 +1,33 @@
+import json
+import os
+
+import pytest
+from click.testing import CliRunner
+
+from mailassist.cli.main import cli
+from mailassist.store.library import Library
+
+os.environ.setdefault("QT_QPA_PLATFORM", "offscreen")
+
+
+@pytest.fixture
+def library(tmp_path):
+    with Library(tmp_path / "library") as opened:
+        yield opened
+
+
+@pytest.fixture
+def command(library):
+    """Runs the command line on `library`. With --json it returns the records, else click's result."""
+
+    def run(*arguments, fails=False):
+        arguments = ["--library", str(library.folder), *map(str, arguments)]
+        result = CliRunner().invoke(cli, arguments, catch_exceptions=False)
+        assert bool(result.exit_code) == fails, result.output
+        return (
+            [json.loads(line) for line in result.stdout_bytes.splitlines()]
+            if "--json" in arguments
+            else result
+        )
+
+    return run
