@@ -26,6 +26,10 @@ def parse_date(field: bytes) -> int | None:
         seconds = _iso_8601(text) if text[:4].isdigit() else _rfc_5322(text)
     except (ValueError, OverflowError, IndexError):
         return None
+    return plausible(seconds)
+
+
+def plausible(seconds: int) -> int | None:
     return seconds if _EARLIEST <= seconds < _LATEST else None
 
 

@@ -72,10 +72,15 @@ def decode_words(text: str) -> str:
         if after.strip():
             pieces.append((None, after.encode()))
     runs = (
-        (charset, b"".join(data for _, data in run))
+        (charset, _joined([data for _, data in run]))
         for charset, run in groupby(pieces, key=lambda piece: piece[0])
     )
     return first + "".join(data.decode() if label is None else decode(data, label) for label, data in runs)
+
+
+def _joined(words: list[bytes]) -> bytes:
+    """Each ISO-2022-JP word shifts back to ASCII, and two shifts in a row would be an error."""
+    return b"".join(words).replace(b"\x1b(B\x1b", b"\x1b")
 
 
 def from_base64(data: bytes) -> bytes:

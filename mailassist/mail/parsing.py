@@ -38,12 +38,11 @@ def parse_message(raw: bytes, fallback_date: int | None = None) -> Message:
     def field(name: bytes) -> str:
         return unfolded(fields[name], charset) if name in fields else ""
 
-    message_id = _identifier(fields.get(b"message-id", b""))
     thread = _BRACKETED.findall(header_text(fields.get(b"references", b"")))
     thread += _BRACKETED.findall(header_text(fields.get(b"in-reply-to", b"")))[:1]
     return Message(
-        fingerprint=_fingerprint(fields, raw[body_start:], has_id=bool(message_id)),
-        message_id=message_id or None,
+        fingerprint=_fingerprint(fields, raw[body_start:]),
+        message_id=_identifier(fields.get(b"message-id", b"")) or None,
         subject=header_text(fields.get(b"subject", b""), charset),
         sender=parse_sender(field(b"from") or field(b"sender")),
         recipients=(*parse_people(field(b"to")), *parse_people(field(b"cc"))),
@@ -54,6 +53,13 @@ def parse_message(raw: bytes, fallback_date: int | None = None) -> Message:
         has_attachments=has_attachments,
         problem=problem,
     )
+
+
+def fingerprint_of(raw: bytes) -> bytes:
+    """The one that `parse_message` would give, for a fraction of the work."""
+    raw = with_line_feeds(raw)
+    fields, body_start = split_message(raw)
+    return _fingerprint(fields, raw[body_start:])
 
 
 def with_line_feeds(raw: bytes) -> bytes:
@@ -82,7 +88,8 @@ def _received(fields: Fields) -> int | None:
     return parse_date(fields.get(b"received", b"").rpartition(b";")[2])
 
 
-def _fingerprint(fields: Fields, body: bytes, has_id: bool) -> bytes:
+def _fingerprint(fields: Fields, body: bytes) -> bytes:
+    has_id = fields.get(b"message-id", b"").strip(b"<> \t\r\n")
     # Without an ID, only the delivery tells two identical alerts apart.
     names = _IDENTIFYING if has_id else (*_IDENTIFYING, b"received")
     digest = hashlib.sha256(b"\n".join(b" ".join(fields.get(name, b"").split()) for name in names))

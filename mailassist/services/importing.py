@@ -1,26 +1,26 @@
 """Copies mail from files into the library. The files are only ever read."""
 
 from collections.abc import Iterator, Sequence
+from contextlib import closing
 from dataclasses import dataclass, field
-from itertools import islice
+from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
 from mailassist.errors import UserError
 from mailassist.progress import Progress, silent
-from mailassist.services.preparing import Prepared, Unparsed, prepare_all
-from mailassist.sources.find import Source, Stored, find_sources
+from mailassist.services.batching import Batch, read_batches
+from mailassist.services.preparing import Prepared, prepare_all
+from mailassist.sources.find import Source, find_sources
 from mailassist.store import imports
 from mailassist.store.accounts import ensure_account
 from mailassist.store.folders import imported_folder
-from mailassist.store.imports import Bookmark
 from mailassist.store.library import Library
-from mailassist.store.messages import add_message
+from mailassist.store.messages import add_rows, known_id
+from mailassist.store.rows import Rows
 
 DEFAULT_ACCOUNT = "Local"
-# A batch holds the write lock, so it is kept short enough that a filing never notices.
-_BATCH_MESSAGES = 250
-_BATCH_BYTES = 2_000_000
+_MAX_NOTES = 100
 
 
 @dataclass
@@ -47,10 +47,10 @@ class Found(NamedTuple):
     skipped: list[str]
 
 
-class _Batch(NamedTuple):
+class _Entry(NamedTuple):
+    account: int
     source: Source
-    stored: list[Stored]
-    bookmark: Bookmark  # as it will stand once the batch is stored
+    bookmark: imports.Bookmark
 
 
 def find_mail(paths: Sequence[Path], account: str = DEFAULT_ACCOUNT) -> list[Found]:
@@ -65,8 +65,8 @@ def find_mail(paths: Sequence[Path], account: str = DEFAULT_ACCOUNT) -> list[Fou
 def import_mail(library: Library, found: Sequence[Found], progress: Progress = silent) -> ImportReport:
     """Adds what is new. If it is stopped in any way, running it again goes on from there."""
     importer = _Importer(library, progress, sum(source.size for each in found for source in each.sources))
-    for each in found:
-        importer.run(each)
+    with library.bulk_writes():
+        importer.run(found)
     return importer.report
 
 
@@ -91,66 +91,67 @@ class _Importer:
         self._library, self._progress = library, progress
         self._total_bytes, self._done_bytes = total_bytes, 0
 
-    def run(self, found: Found) -> None:
+    def run(self, found: Sequence[Found]) -> None:
+        self._progress("Importing", 0, self._total_bytes)
+        with self._library.transaction():
+            opened = [self._open(each) for each in found]
+        unread = [entry for _, entries in opened for entry in entries if not entry.bookmark.finished]
+        unread_bytes = sum(entry.source.size for entry in unread)
+        self._done_bytes = self._total_bytes - unread_bytes
+        batches = (((entry, batch), batch.unparsed) for entry in unread for batch in self._read(entry))
+        with closing(prepare_all(batches, unread_bytes)) as results:
+            for (entry, batch), prepared in results:
+                self._store(entry, batch, prepared)
+                self._done_bytes += entry.source.size * batch.is_last
+                position = 0 if batch.is_last else batch.stored[-1].position
+                self._progress("Importing", self._done_bytes + position, self._total_bytes)
+        for imported, entries in opened:
+            present = [entry.bookmark.source for entry in entries]
+            self.report.moved += imports.follow_moves(self._library, imported, present)
+
+    def _open(self, found: Found) -> tuple[int, list[_Entry]]:
         account = ensure_account(self._library, found.account)
         if account.remote:
             raise UserError(f"{account.name} is a server's account. Import into another with --account.")
         self.report.notes += found.skipped
-        with self._library.transaction():
-            imported = imports.ensure_import(self._library, account.id, found.path)
-            bookmarks = [imports.open_source(self._library, imported, s.key, s.stamp) for s in found.sources]
-        unread = []
-        for source, bookmark in zip(found.sources, bookmarks, strict=True):
-            self.report.already_there += bookmark.messages_read
-            if bookmark.finished:
-                self._done_bytes += source.size
-            else:
-                unread.append((source, bookmark))
-        batches = (batch for source, bookmark in unread for batch in self._read(source, bookmark))
-        for batch, prepared in prepare_all(batches, sum(source.size for source, _ in unread)):
-            self._store(account.id, batch, prepared)
-            self._done_bytes += batch.source.size * batch.bookmark.finished
-            position = batch.stored[-1].position if batch.stored and not batch.bookmark.finished else 0
-            self._progress("Importing", self._done_bytes + position, self._total_bytes)
-        self.report.moved += imports.follow_moves(self._library, imported, [each.source for each in bookmarks])
+        imported = imports.ensure_import(self._library, account.id, found.path)
+        entries = [
+            _Entry(account.id, source, imports.open_source(self._library, imported, source.key, source.stamp))
+            for source in found.sources
+        ]
+        self.report.already_there += sum(entry.bookmark.messages_read for entry in entries)
+        return imported, entries
 
-    def _read(self, source: Source, bookmark: Bookmark) -> Iterator[tuple[_Batch, Unparsed]]:
-        def close_batch(finished: bool) -> tuple[_Batch, Unparsed]:
-            batch = _Batch(source, stored, Bookmark(bookmark.source, messages_read, finished))
-            return batch, [(each.raw, each.date) for each in stored]
+    def _read(self, entry: _Entry) -> Iterator[Batch]:
+        # In a source that has only changed, most mail is known and need not be parsed.
+        is_familiar = imports.was_read_before(self._library, entry.bookmark.source)
+        recognise = partial(known_id, self._library, entry.account) if is_familiar else None
+        return read_batches(entry.source, entry.bookmark, recognise, self.report.failures)
 
-        stored: list[Stored] = []
-        messages_read, size = bookmark.messages_read, 0
-        try:
-            for each in islice(source.read(), messages_read, None):
-                stored.append(each)
-                messages_read, size = messages_read + 1, size + len(each.raw)
-                if len(stored) == _BATCH_MESSAGES or size >= _BATCH_BYTES:
-                    yield close_batch(finished=False)
-                    stored, size = [], 0
-        except UserError as error:
-            self.report.failures.append(str(error))
-            yield close_batch(finished=False)
-        else:
-            yield close_batch(finished=True)
-
-    def _store(self, account: int, batch: _Batch, prepared: Prepared) -> None:
-        library, report = self._library, self.report
-        paths = {path for stored in batch.stored for path in stored.folders} | {batch.source.folder}
+    def _store(self, entry: _Entry, batch: Batch, prepared: Prepared) -> None:
+        library, unknown = self._library, iter(prepared)
+        paths = {path for stored in batch.stored for path in stored.folders} | {entry.source.folder}
         with library.transaction():
-            folders = {path: imported_folder(library, account, path) for path in sorted(paths) if path}
-            sightings = []
-            for stored, (message, digest) in zip(batch.stored, prepared, strict=True):
-                message_id, is_new = add_message(library, account, stored.raw, message, digest)
-                sightings += [(message_id, folders[path]) for path in stored.folders]
-                if not is_new:
-                    report.already_there += 1
-                elif message.problem:
-                    report.unreadable += 1
-                    report.notes.append(f"Message {message_id} in {stored.folders[0]}: {message.problem}")
-                else:
-                    report.added += 1
+            if not imports.source_exists(library, entry.bookmark.source):
+                raise UserError("The account was removed during the import. Import again to bring it back.")
+            folders = {path: imported_folder(library, entry.account, path) for path in sorted(paths) if path}
+            added = [
+                (known, False) if known else self._add(entry.account, next(unknown), stored.folders[0])
+                for stored, known in zip(batch.stored, batch.known, strict=True)
+            ]
             # Apart from the messages, since each statement with a trigger makes the search index flush.
-            for message_id, folder in sightings:
-                imports.sight(library, batch.bookmark.source, message_id, folder)
+            for stored, (message, is_new) in zip(batch.stored, added, strict=True):
+                self.report.already_there += not is_new
+                for path in stored.folders:
+                    imports.sight(library, entry.bookmark.source, message, folders[path], is_new)
             imports.save_bookmark(library, batch.bookmark)
+
+    def _add(self, account: int, rows: Rows, folder: str) -> tuple[int, bool]:
+        message, is_new = add_rows(self._library, account, rows)
+        if is_new and rows.problem:
+            self.report.unreadable += 1
+            if self.report.unreadable <= _MAX_NOTES:
+                self.report.notes.append(f"Message {message} in {folder} is unreadable: {rows.problem}.")
+        else:
+            self.report.added += is_new
+        return message, is_new

@@ -5,17 +5,19 @@ import os
 import signal
 import threading
 from collections import deque
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Generator, Iterable, Sequence
 from concurrent.futures import Future, ProcessPoolExecutor
+from concurrent.futures.process import BrokenProcessPool
 from typing import TypeVar
 
-from mailassist.mail.digest import Digest, digest_of
-from mailassist.mail.message import Message
+from mailassist.errors import UserError
+from mailassist.mail.digest import digest_of
 from mailassist.mail.parsing import parse_message
+from mailassist.store.rows import Rows, rows_of
 
 Tag = TypeVar("Tag")
 Unparsed = Sequence[tuple[bytes, int | None]]  # each message's bytes, and the date to fall back on
-Prepared = list[tuple[Message, Digest]]
+Prepared = list[Rows]
 
 # Below this many bytes, starting processes takes longer than the work.
 _WORTH_PROCESSES = 4_000_000
@@ -25,11 +27,13 @@ _MAX_BYTES_AHEAD = 32_000_000
 
 
 def prepare(batch: Unparsed) -> Prepared:
-    messages = (parse_message(raw, date) for raw, date in batch)
-    return [(message, digest_of(message)) for message in messages]
+    messages = ((raw, parse_message(raw, date)) for raw, date in batch)
+    return [rows_of(raw, message, digest_of(message)) for raw, message in messages]
 
 
-def prepare_all(batches: Iterable[tuple[Tag, Unparsed]], total_bytes: int) -> Iterator[tuple[Tag, Prepared]]:
+def prepare_all(
+    batches: Iterable[tuple[Tag, Unparsed]], total_bytes: int
+) -> Generator[tuple[Tag, Prepared], None, None]:
     """Each batch's tag with its result, in order, reading only a little ahead."""
     if total_bytes < _WORTH_PROCESSES:
         yield from ((tag, prepare(batch)) for tag, batch in batches)
@@ -44,6 +48,8 @@ def prepare_all(batches: Iterable[tuple[Tag, Unparsed]], total_bytes: int) -> It
                 tag, result, _ = ahead.popleft()
                 yield tag, result.result()
         yield from ((tag, result.result()) for tag, result, _ in ahead)
+    except BrokenProcessPool as error:
+        raise UserError("A process reading the mail was stopped. Import again to go on from here.") from error
     finally:
         pool.shutdown(cancel_futures=True)
 

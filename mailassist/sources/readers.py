@@ -6,6 +6,8 @@ from collections.abc import Iterator
 from functools import partial
 from itertools import chain
 
+from mailassist.errors import UserError
+from mailassist.mail.dates import plausible
 from mailassist.mail.headers import Fields, split_message
 from mailassist.mail.limits import MAX_HEADER_BYTES, MAX_MESSAGE_BYTES
 from mailassist.sources.files import Content, File
@@ -46,13 +48,16 @@ def _stamp(files: list[File]) -> str:
     return hashlib.sha256(listed.encode()).hexdigest()[:32]
 
 
-def _read_mailbox(file: File, folder: str, may_have_labels: bool) -> Iterator[Stored]:
+def _read_mailbox(file: File, folder: str, may_have_labels: bool) -> Iterator[Stored | UserError]:
     content = Content(file)
-    for raw, date, is_exported in read_mbox(content):
-        fields = {} if is_exported else _bookkeeping(raw)
-        if not _is_deleted(fields):
-            folders = label_folders(fields) if may_have_labels and is_takeout(fields) else (folder,)
-            yield Stored(raw, folders, date, content.position)
+    try:
+        for raw, date, is_exported in read_mbox(content):
+            fields = {} if is_exported else _bookkeeping(raw)
+            if not _is_deleted(fields):
+                folders = label_folders(fields) if may_have_labels and is_takeout(fields) else (folder,)
+                yield Stored(raw, folders, date, content.position)
+    except UserError as error:
+        yield error
 
 
 def _bookkeeping(raw: bytes) -> Fields:
@@ -62,6 +67,8 @@ def _bookkeeping(raw: bytes) -> Fields:
 
 
 def _is_deleted(fields: Fields) -> bool:
+    if not fields:
+        return False
     for name, bit in _DELETED_BITS.items():
         if name in fields and (flags := _FLAGS.match(fields[name])) and int(flags[1], 16) & bit:
             return True
@@ -69,12 +76,15 @@ def _is_deleted(fields: Fields) -> bool:
     return is_pine_record or re.fullmatch(rb"[AFT]*D[AFT]*\s*", fields.get(b"x-status", b"")) is not None
 
 
-def _read_folder(files: list[File], folder: str, is_maildir: bool) -> Iterator[Stored]:
+def _read_folder(files: list[File], folder: str, is_maildir: bool) -> Iterator[Stored | UserError]:
     position = 0
     for file in files:
         position += file.size
-        for raw, date in _read_message_file(file, is_maildir):
-            yield Stored(raw, (folder,), date or file.modified_ns // 10**9, position)
+        try:
+            for raw, date in _read_message_file(file, is_maildir):
+                yield Stored(raw, (folder,), date or plausible(file.modified_ns // 10**9), position)
+        except UserError as error:
+            yield error
 
 
 def _read_message_file(file: File, is_maildir: bool) -> Iterator[tuple[bytes, int | None]]:
@@ -86,7 +96,7 @@ def _read_message_file(file: File, is_maildir: bool) -> Iterator[tuple[bytes, in
     raw = _whole(first, chunks)
     if is_maildir:
         delivered = _MAILDIR_DATE.match(file.parts[-1])
-        yield raw, int(delivered[1]) if delivered else None
+        yield raw, plausible(int(delivered[1])) if delivered else None
     elif length := EMLX_LENGTH.match(raw):
         yield from _unwrap_emlx(raw, length.end(), int(length[1]))
     elif raw:
@@ -111,4 +121,4 @@ def _unwrap_emlx(data: bytes, start: int, length: int) -> Iterator[tuple[bytes, 
         end = found if found > 0 and b"<plist" in data[found : found + 300] else len(data)
     flags, date = _EMLX_FLAGS.search(data, end), _EMLX_DATE.search(data, end)
     if not (flags and int(flags[1]) & _EMLX_DELETED):
-        yield data[start:end], int(date[1]) if date else None
+        yield data[start:end], plausible(int(date[1])) if date else None

@@ -4,6 +4,8 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from typing import NamedTuple
 
+from mailassist.errors import UserError
+
 
 class Stored(NamedTuple):
     raw: bytes  # the message alone: separator removed, quoting undone
@@ -20,5 +22,12 @@ class Source:
     size: int
     key: str  # its stable name below the imported path
     stamp: str  # changes whenever the content may have
-    # Always in the same order. Raises UserError, after the messages before it, at a damaged file.
-    read: Callable[[], Iterator[Stored]]
+    # Always in the same order. It carries on past a file that it cannot read, after yielding the error.
+    items: Callable[[], Iterator[Stored | UserError]]
+
+    def read(self) -> Iterator[Stored]:
+        """The messages, up to the first error."""
+        for item in self.items():
+            if isinstance(item, UserError):
+                raise item
+            yield item

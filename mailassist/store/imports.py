@@ -7,11 +7,16 @@ from typing import NamedTuple
 
 from mailassist.store.journal import FILED_BY_USER
 from mailassist.store.library import Library, id_list
-from mailassist.store.placements import place
+from mailassist.store.placements import confirm, place, placements_of, unplace
+
+# An automatic filing gives way to a move that the user makes in the files. Their own filing does not.
+_FILED_BY_HAND = f"""({FILED_BY_USER}
+    AND EXISTS (SELECT 1 FROM placements WHERE placements.message = {{message}} AND NOT automatic))"""
 
 
 class Bookmark(NamedTuple):
     source: int
+    stamp: str
     messages_read: int
     finished: bool
 
@@ -23,7 +28,8 @@ def imported_paths(library: Library) -> list[tuple[str, Path]]:
 
 
 def ensure_import(library: Library, account: int, path: Path) -> int:
-    row = (account, os.fsencode(path.resolve()))
+    # A link keeps its own name, since a folder may be named after it.
+    row = (account, os.fsencode(path.resolve() if path.is_dir() else path.parent.resolve() / path.name))
     with library.transaction():
         library.db.execute("INSERT OR IGNORE INTO imports (account, path) VALUES (?, ?)", row)
         return int(library.value("SELECT id FROM imports WHERE account = ? AND path = ?", *row))
@@ -38,20 +44,35 @@ def open_source(library: Library, imported: int, key: str, stamp: str) -> Bookma
             "SELECT id, stamp, messages_read, finished FROM sources WHERE import = ? AND key = ?", row
         ).fetchone()
         if known_stamp == stamp:
-            return Bookmark(source, messages_read, bool(finished))
+            return Bookmark(source, stamp, messages_read, bool(finished))
         _restart(library, source, stamp, finished=False)
-        return Bookmark(source, 0, False)
+        return Bookmark(source, stamp, 0, False)
+
+
+def source_exists(library: Library, source: int) -> bool:
+    return bool(library.value("SELECT 1 FROM sources WHERE id = ?", source))
+
+
+def was_read_before(library: Library, source: int) -> bool:
+    return bool(library.value("SELECT 1 FROM sightings WHERE source = ? AND current = 0 LIMIT 1", source))
 
 
 def save_bookmark(library: Library, bookmark: Bookmark) -> None:
-    library.db.execute("UPDATE sources SET messages_read = ?2, finished = ?3 WHERE id = ?1", bookmark)
+    """Unless another import has since found the source changed."""
+    update = "UPDATE sources SET messages_read = ?3, finished = ?4 WHERE id = ?1 AND stamp = ?2"
+    library.db.execute(update, bookmark)
 
 
-def sight(library: Library, source: int, message: int, folder: int) -> None:
-    """The source holds the message in this folder. It is shown there unless the user has filed it."""
-    library.db.execute("REPLACE INTO sightings VALUES (?, ?, ?, 1)", (message, folder, source))
-    if not library.value("SELECT " + FILED_BY_USER.format(message="?"), message):
+def sight(library: Library, source: int, message: int, folder: int, is_new: bool) -> None:
+    """The source has the message in this folder. If that is news, show it there unless filed by hand."""
+    if is_new or not library.value(
+        f"""SELECT EXISTS (SELECT 1 FROM sightings WHERE message = ?1 AND folder = ?2)
+            OR {_FILED_BY_HAND.format(message="?1")}""",
+        message,
+        folder,
+    ):
         place(library, message, folder)
+    library.db.execute("REPLACE INTO sightings VALUES (?, ?, ?, 1)", (message, folder, source))
 
 
 def follow_moves(library: Library, imported: int, present_sources: Collection[int]) -> int:
@@ -60,38 +81,59 @@ def follow_moves(library: Library, imported: int, present_sources: Collection[in
     A message that has vanished from the files altogether stays where it was last seen.
     """
     with library.transaction():
-        for vanished in library.column(
+        vanished = library.column(
             "SELECT id FROM sources WHERE import = ? AND id NOT IN (SELECT value FROM json_each(?))",
             imported,
             id_list(present_sources),
-        ):
-            _restart(library, vanished, stamp="", finished=True)
+        )
+        for source in vanished:
+            _restart(library, source, stamp="", finished=True)
+        deserted = library.column(
+            "SELECT DISTINCT folder FROM sightings WHERE source IN (SELECT value FROM json_each(?))",
+            id_list(vanished),
+        )
         moved = library.column(
             f"""SELECT DISTINCT message FROM sources CROSS JOIN sightings AS old ON source = sources.id
-                WHERE finished AND current = 0 AND NOT {FILED_BY_USER.format(message="old.message")}
+                WHERE finished AND current = 0 AND NOT {_FILED_BY_HAND.format(message="old.message")}
                 AND EXISTS (SELECT 1 FROM sightings WHERE message = old.message AND current)"""
         )
-        return sum(_match_sightings(library, message) for message in moved)
+        count = sum(_match_sightings(library, message) for message in moved)
+        _drop_if_unused(library, deserted)
+        return count
 
 
 def _match_sightings(library: Library, message: int) -> bool:
-    for folder in library.column("SELECT folder FROM sightings WHERE message = ? AND current", message):
-        place(library, message, folder)
-    library.db.execute(
+    """Whether the message had left a folder, and not just one of two files that stand for it."""
+    left = library.column(
         """DELETE FROM sightings WHERE message = ? AND NOT current
-           AND (SELECT finished FROM sources WHERE id = source)""",
-        (message,),
+           AND (SELECT finished FROM sources WHERE id = source) RETURNING folder""",
+        message,
     )
-    left = library.db.execute(
-        """DELETE FROM placements WHERE message = ?1
-           AND folder NOT IN (SELECT folder FROM sightings WHERE message = ?1)""",
-        (message,),
+    seen_in = set(library.column("SELECT folder FROM sightings WHERE message = ?", message))
+    if seen_in.issuperset(left):
+        return False
+    for folder in placements_of(library, message).keys() - seen_in:
+        unplace(library, message, folder)
+    for folder in seen_in:
+        place(library, message, folder)
+        confirm(library, message, folder)
+    return True
+
+
+def _drop_if_unused(library: Library, folders: list[int]) -> None:
+    """A folder renamed in the files would otherwise stay behind, empty."""
+    library.db.execute(
+        """DELETE FROM folders WHERE id IN (SELECT value FROM json_each(?))
+           AND size = 0 AND path = imported_as
+           AND id NOT IN (SELECT folder FROM pins) AND id NOT IN (SELECT folder FROM sightings)
+           AND id NOT IN (SELECT source FROM moves) AND id NOT IN (SELECT target FROM moves)""",
+        (id_list(folders),),
     )
-    return left.rowcount > 0
 
 
 def _restart(library: Library, source: int, stamp: str, finished: bool) -> None:
     library.db.execute("UPDATE sightings SET current = 0 WHERE source = ?", (source,))
     library.db.execute(
-        "UPDATE sources SET stamp = ?, messages_read = 0, finished = ? WHERE id = ?", (stamp, finished, source)
+        "UPDATE sources SET stamp = ?, messages_read = 0, finished = ? WHERE id = ?",
+        (stamp, finished, source),
     )

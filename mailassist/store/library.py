@@ -2,6 +2,7 @@
 
 import json
 import sqlite3
+import time
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -9,6 +10,7 @@ from typing import Any, Self
 
 from mailassist.errors import UserError
 from mailassist.store.migrate import migrate
+from mailassist.store.packing import pack, unpack
 
 DATABASE_NAME = "library.sqlite"
 _BUSY_SECONDS = 60
@@ -34,12 +36,24 @@ class Library:
             if not path.exists():  # closing a second handle would drop this process's locks on it
                 path.touch(mode=0o600)  # SQLite gives its side files the same mode
         except OSError as error:
-            raise UserError(f"Cannot keep a library in {folder}: {error.strerror}. Choose another.") from error
+            raise UserError(
+                f"Cannot keep a library in {folder}: {error.strerror}. Choose another."
+            ) from error
         with self.explained():
             self.db = sqlite3.connect(path, timeout=_BUSY_SECONDS, isolation_level=None)
-            self.db.execute("PRAGMA journal_size_limit = 67108864")
-            migrate(self.db, path)
-            self.db.execute("PRAGMA foreign_keys = ON")
+            try:
+                self._set_up(path)
+            except BaseException:
+                self.db.close()
+                raise
+
+    def _set_up(self, path: Path) -> None:
+        self.db.create_function("pack", 1, pack, deterministic=True)
+        self.db.create_function("unpack", 1, unpack, deterministic=True)
+        self.db.execute("PRAGMA journal_size_limit = 67108864")
+        self.db.execute("PRAGMA secure_delete = ON")  # or deleted mail would linger in free pages
+        migrate(self.db, path)
+        self.db.execute("PRAGMA foreign_keys = ON")
 
     def __enter__(self) -> Self:
         return self
@@ -60,9 +74,39 @@ class Library:
             yield
             return
         with self.explained():
-            self.db.execute("BEGIN IMMEDIATE")
+            self._begin()
             with self.db:
                 yield
+
+    def _begin(self) -> None:
+        """SQLite would look only ten times a second, and so miss the gaps between an import's batches."""
+        deadline = time.monotonic() + _BUSY_SECONDS
+        self.db.execute("PRAGMA busy_timeout = 1")
+        try:
+            while not self.db.in_transaction:
+                try:
+                    self.db.execute("BEGIN IMMEDIATE")
+                except sqlite3.OperationalError as error:
+                    if error.sqlite_errorcode & 0xFF != sqlite3.SQLITE_BUSY or time.monotonic() > deadline:
+                        raise
+        finally:
+            self.db.execute(f"PRAGMA busy_timeout = {_BUSY_SECONDS * 1000}")
+
+    @contextmanager
+    def bulk_writes(self) -> Iterator[None]:
+        """For work that can be repeated: a power cut may lose its last commits, but damages nothing."""
+        quick = {"synchronous": 1, "cache_size": -32_000, "wal_autocheckpoint": 4_000}
+        usual = {name: self.value(f"PRAGMA {name}") for name in quick}
+        self._set_pragmas(quick)
+        try:
+            yield
+        finally:
+            self._set_pragmas(usual)
+
+    def _set_pragmas(self, values: dict[str, int]) -> None:
+        if not self.db.in_transaction:
+            for name, value in values.items():
+                self.db.execute(f"PRAGMA {name} = {value}")
 
     def column(self, query: str, *parameters: object) -> list[Any]:
         return [row[0] for row in self.db.execute(query, parameters)]

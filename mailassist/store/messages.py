@@ -9,8 +9,8 @@ from mailassist.mail.digest import Digest
 from mailassist.mail.message import Message
 from mailassist.store import search
 from mailassist.store.library import Library, id_list
-
-_PREVIEW_LENGTH = 140
+from mailassist.store.packing import unpack
+from mailassist.store.rows import Rows, rows_of
 
 
 class Summary(NamedTuple):
@@ -27,44 +27,40 @@ class Summary(NamedTuple):
     folders: list[int]
 
 
-def add_message(library: Library, account: int, raw: bytes, message: Message, digest: Digest) -> tuple[int, bool]:
+def add_message(
+    library: Library, account: int, raw: bytes, message: Message, digest: Digest
+) -> tuple[int, bool]:
     """Its id, and whether it is new. The caller's transaction must also place it in a folder."""
-    known = library.value(
-        "SELECT id FROM messages WHERE account = ? AND fingerprint = ?", account, message.fingerprint
-    )
-    if known is not None:
+    return add_rows(library, account, rows_of(raw, message, digest))
+
+
+def add_rows(library: Library, account: int, rows: Rows) -> tuple[int, bool]:
+    """As `add_message`."""
+    if known := known_id(library, account, rows.fingerprint):
         return known, False
     # RETURNING would open a savepoint, and each of those makes the search index flush.
     added = library.db.execute(
         "INSERT INTO messages VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
-        (
-            account,
-            message.fingerprint,
-            message.message_id,
-            message.date,
-            message.sender.address,
-            message.sender.name,
-            message.subject,
-            " ".join(message.body[: _PREVIEW_LENGTH * 4].split())[:_PREVIEW_LENGTH],
-            message.has_attachments,
-            message.problem,
-        ),
+        (account, rows.fingerprint, *rows.summary, rows.problem),
     ).lastrowid
     assert added is not None
-    library.db.execute("INSERT INTO originals VALUES (?, ?)", (added, raw))
-    library.db.execute(
-        "INSERT INTO digests VALUES (?, ?, ?, ?, ?, ?)",
-        (added, digest.recipients, digest.thread, digest.list_id, digest.subject, digest.body),
-    )
-    search.index(library, added, message)
+    library.db.execute("INSERT INTO packed_originals VALUES (?, ?)", (added, rows.packed))
+    library.db.execute("INSERT INTO digests VALUES (?, ?, ?, ?, ?, ?)", (added, *rows.digest))
+    search.index_text(library, added, rows.indexed)
     return added, True
 
 
+def known_id(library: Library, account: int, fingerprint: bytes) -> int | None:
+    query = "SELECT id FROM messages WHERE account = ? AND fingerprint = ?"
+    message: int | None = library.value(query, account, fingerprint)
+    return message
+
+
 def original(library: Library, message: int) -> bytes:
-    raw: bytes | None = library.value("SELECT raw FROM originals WHERE message = ?", message)
-    if raw is None:
+    packed = library.value("SELECT packed FROM packed_originals WHERE message = ?", message)
+    if packed is None:
         raise _missing(message)
-    return raw
+    return unpack(packed)
 
 
 def summaries(library: Library, ids: Iterable[int]) -> list[Summary]:

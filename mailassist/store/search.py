@@ -6,11 +6,17 @@ from mailassist.store.library import Library
 
 
 def index(library: Library, message_id: int, message: Message) -> None:
-    people = " ".join(f"{name} {address}" for name, address in (message.sender, *message.recipients))
-    library.db.execute(
-        "INSERT INTO search (rowid, subject, people, body) VALUES (?, ?, ?, ?)",
-        (message_id, searchable(message.subject), searchable(people), searchable(message.body)),
-    )
+    index_text(library, message_id, indexed_text(message))
+
+
+def indexed_text(message: Message) -> tuple[str, str, str]:
+    people = " ".join(map(" ".join, (message.sender, *message.recipients)))
+    return searchable(message.subject), searchable(people), searchable(message.body)
+
+
+def index_text(library: Library, message_id: int, text: tuple[str, str, str]) -> None:
+    insert = "INSERT INTO search (rowid, subject, people, body) VALUES (?, ?, ?, ?)"
+    library.db.execute(insert, (message_id, *text))
 
 
 def clear(library: Library) -> None:

@@ -38,10 +38,15 @@ CREATE TABLE messages (
 );
 CREATE INDEX messages_by_sender ON messages (sender);
 
-CREATE TABLE originals (
+CREATE TABLE packed_originals (
     message INTEGER PRIMARY KEY REFERENCES messages ON DELETE CASCADE,
-    raw BLOB NOT NULL
+    packed BLOB NOT NULL  -- one Zstandard frame
 );
+-- The two functions are those of packing.py.
+CREATE VIEW originals AS SELECT message, unpack(packed) AS raw FROM packed_originals;
+CREATE TRIGGER original_replaced INSTEAD OF UPDATE OF raw ON originals BEGIN
+    UPDATE packed_originals SET packed = pack(new.raw) WHERE message = old.message;
+END;
 
 -- What the models read. Each column is a space-separated list.
 CREATE TABLE digests (
@@ -123,7 +128,7 @@ CREATE TABLE imports (
 );
 
 CREATE TABLE sources (
-    id INTEGER PRIMARY KEY,
+    id INTEGER PRIMARY KEY AUTOINCREMENT,
     import INTEGER NOT NULL REFERENCES imports ON DELETE CASCADE,
     key BLOB NOT NULL,
     stamp TEXT NOT NULL DEFAULT '',
