@@ -28,10 +28,12 @@ SUBSAMPLING = 1e-3
 MIN_WORD_COUNT = 3
 MIN_PERSON_COUNT = 2
 UNKNOWN_PERCENT = 3
-# These three bound the memory, whatever the corpus holds.
+# These bound the memory, whatever the corpus holds.
 MAX_WORDS = 100_000
 MAX_PEOPLE = 100_000
 MAX_DOCUMENT_WORDS = 1000
+PLENTY_OF_WORDS = 50_000_000  # past this many, a document gives only its opening
+OPENING_WORDS = 80
 
 
 class Document(NamedTuple):
@@ -99,7 +101,8 @@ def _read(documents: Iterable[Document], progress: Progress) -> tuple[Corpus, Co
     for done, (text, sender, recipients) in enumerate(documents):
         if done % 500 == 0:
             progress("Reading", done, 0)
-        words.add(text.split(maxsplit=MAX_DOCUMENT_WORDS)[:MAX_DOCUMENT_WORDS])
+        limit = MAX_DOCUMENT_WORDS if len(words) < PLENTY_OF_WORDS else OPENING_WORDS
+        words.add(text.split(maxsplit=limit)[:limit])
         people.add([sender or UNKNOWN, *(recipients or [UNKNOWN])])
     return words.finish(MIN_WORD_COUNT, MAX_WORDS), people.finish(
         MIN_PERSON_COUNT, MAX_PEOPLE, without=UNKNOWN

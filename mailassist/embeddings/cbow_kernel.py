@@ -1,8 +1,8 @@
 """Gradient steps for CBOW whose hidden layer is [sender, sum of context words, mean of recipients].
 
 The people's two thirds of that layer are the same all through a message. So a tree node meets them
-once per passage rather than once per word: their share of its logit is kept as one number, its
-errors are added up, and the vectors themselves move when the passage ends.
+once per message rather than once per word: their share of its logit is kept as one number, its
+errors are added up, and the vectors themselves move when the message ends.
 """
 
 from typing import NamedTuple
@@ -20,13 +20,14 @@ from mailassist.embeddings.simd import (
     kernel_part,
     load,
     plus_scaled,
+    prefetch,
     store,
     zeros,
 )
 
 DIMENSIONS = 100
 BOTH = 2 * WIDTH  # a sender and the recipients, side by side
-_PASSAGE_WORDS = 256
+_AHEAD = 6  # how many rows early to start fetching from memory
 _MAX_DEPTH = 64  # a deeper Huffman tree needs more than 10^13 words
 _LOGIT, _SLOPE, _ERROR = range(3)
 
@@ -54,10 +55,10 @@ class Scratch(NamedTuple):
     own_offset: int  # which lie this much further on
     random: np.ndarray
     kept: np.ndarray
-    hidden: np.ndarray  # the people's part
+    hidden: np.ndarray  # the sender, the recipients and the context
     errors: np.ndarray  # along one word's path
     rows: np.ndarray  # of the nodes on that path
-    visited: np.ndarray  # the nodes of this passage
+    visited: np.ndarray  # the nodes of this message
     is_visited: np.ndarray
     tallies: np.ndarray  # for each of them: the people's logit, its change per unit of error, the error
 
@@ -67,11 +68,11 @@ def new_scratch(nodes: int, longest_message: int, busy_rows: int = 0, own_offset
         busy_rows,
         own_offset,
         random=new_random(),
-        kept=np.zeros(longest_message, np.uint32),
-        hidden=aligned_zeros(1, BOTH),
+        kept=np.zeros(longest_message + _AHEAD, np.uint32),
+        hidden=aligned_zeros(1, BOTH + WIDTH),
         errors=np.zeros(_MAX_DEPTH, np.float32),
         rows=np.zeros(_MAX_DEPTH, np.uint32),
-        visited=np.zeros(nodes, np.uint32),
+        visited=np.zeros(nodes + _AHEAD, np.uint32),
         is_visited=np.zeros(nodes, np.uint8),
         tallies=aligned_zeros(nodes, 4),
     )
@@ -85,23 +86,22 @@ def learn(model: Model, messages: Messages, scratch: Scratch, chosen: np.ndarray
         length = subsample(words, messages.keep_chances, scratch.random, scratch.kept)
         hide_sender = draw(scratch.random, 100) < messages.unknown_percent
         sender = len(model.people) - 1 if hide_sender else people[0]
-        for start in range(0, length, _PASSAGE_WORDS):
-            stop = start + _PASSAGE_WORDS if start + _PASSAGE_WORDS < length else length
-            visited = _list_nodes(model.paths, scratch, start, stop)
-            _meet_people(model, scratch, sender, people[1:], visited)
-            _learn_words(model, scratch, start, stop, length, messages.window, rate)
-            _move_people(model, scratch, sender, people[1:], visited)
+        visited = _list_nodes(model.paths, scratch, length)
+        _meet_people(model, scratch, sender, people[1:], visited)
+        _learn_words(model, scratch, length, messages.window, rate)
+        _move_people(model, scratch, sender, people[1:], visited)
 
 
 @kernel_part
 def _own(scratch: Scratch, row: int) -> int:
-    return row + scratch.own_offset * (row < scratch.busy_rows)
+    signed = np.int64(row)  # numba would compare an unsigned number with a signed one as floats
+    return signed + scratch.own_offset * (signed < scratch.busy_rows)  # type: ignore[return-value]
 
 
 @kernel_part
-def _list_nodes(paths: Paths, scratch: Scratch, start: int, stop: int) -> int:
+def _list_nodes(paths: Paths, scratch: Scratch, length: int) -> int:
     count = 0
-    for position in range(start, stop):
+    for position in range(length):
         word = scratch.kept[position]
         for i in range(paths.bounds[word], paths.bounds[word + 1]):
             node = paths.steps[i] >> 1
@@ -124,25 +124,33 @@ def _meet_people(model: Model, scratch: Scratch, sender: int, recipients: np.nda
     hidden_square = dot(hidden, hidden)
     for i in range(visited):
         node = scratch.visited[i]
-        weights = load(model.people_nodes, _own(scratch, node), 0, BOTH)
-        scratch.tallies[node, _LOGIT] = dot(load(scratch.hidden, 0, 0, BOTH), weights)
+        prefetch(model.people_nodes, scratch.visited[i + _AHEAD], 0, BOTH)
         # The logit follows the steps that both vectors are owed, or a busy node would overshoot.
-        scratch.tallies[node, _SLOPE] = hidden_square + dot(weights, weights)
+        logit, slope = np.float32(0), hidden_square
+        for column in (0, WIDTH):
+            weights = load(model.people_nodes, _own(scratch, node), column, WIDTH)
+            logit += dot(load(scratch.hidden, 0, column, WIDTH), weights)
+            slope += dot(weights, weights)
+        scratch.tallies[node, _LOGIT] = logit
+        scratch.tallies[node, _SLOPE] = slope
         scratch.tallies[node, _ERROR] = 0
 
 
 @kernel_part
-def _learn_words(
-    model: Model, scratch: Scratch, start: int, stop: int, length: int, window: int, rate: np.float32
-) -> None:
+def _learn_words(model: Model, scratch: Scratch, length: int, window: int, rate: np.float32) -> None:
     steps, bounds = model.paths
     kept, tallies, errors, rows = scratch.kept, scratch.tallies, scratch.errors, scratch.rows
-    for position in range(start, stop):
+    for position in range(length):
         left, right = draw_window(scratch.random, window, position, length)
         context = zeros(WIDTH)
         for i in range(left, right):
             if i != position:
                 context = plus_scaled(context, 1, load(model.words, _own(scratch, kept[i]), 0, WIDTH))
+        store(scratch.hidden, 0, BOTH, context)  # the registers cannot hold both it and its step
+        prefetch(model.words, kept[position + _AHEAD], 0, WIDTH)
+        for i in range(3):  # a coming word's deepest nodes, which are the least likely to be in the cache
+            coming = bounds[kept[position + 2]] + i
+            prefetch(model.word_nodes, steps[coming if coming < len(steps) else 0] >> 1, 0, WIDTH)
 
         path = steps[bounds[kept[position]] : bounds[kept[position] + 1]]
         for i in range(len(path)):
@@ -157,11 +165,12 @@ def _learn_words(
         step = zeros(WIDTH)
         for i in range(len(path)):
             step = plus_scaled(step, errors[i], load(model.word_nodes, rows[i], 0, WIDTH))
-        for i in range(len(path)):
-            add_to(model.word_nodes, rows[i], 0, errors[i], context)
         for i in range(left, right):
             if i != position:
                 add_to(model.words, _own(scratch, kept[i]), 0, 1, step)
+        context = load(scratch.hidden, 0, BOTH, WIDTH)
+        for i in range(len(path)):
+            add_to(model.word_nodes, rows[i], 0, errors[i], context)
 
 
 @kernel_part
@@ -170,6 +179,7 @@ def _move_people(model: Model, scratch: Scratch, sender: int, recipients: np.nda
         step = zeros(WIDTH)
         for i in range(visited):
             node = scratch.visited[i]
+            prefetch(model.people_nodes, scratch.visited[i + _AHEAD], column, WIDTH)
             row, error = _own(scratch, node), scratch.tallies[node, _ERROR]
             step = plus_scaled(step, error, load(model.people_nodes, row, column, WIDTH))
             add_to(model.people_nodes, row, column, error, load(scratch.hidden, 0, column, WIDTH))

@@ -10,7 +10,7 @@ _BUSY_ROWS = 512  # about what a core's own cache holds
 
 
 class Replicas:
-    """The copies lie after the shared rows, in the same matrix: thread t finds busy row i at offset(t) + i."""
+    """The copies follow the shared rows in one matrix: thread t finds busy row i at offset(t) + i."""
 
     def __init__(self, shared_rows: int, threads: int) -> None:
         self._shared_rows = shared_rows

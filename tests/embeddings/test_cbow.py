@@ -106,3 +106,16 @@ def test_progress_comes_on_the_calling_thread_and_can_cancel():
         train_cbow(team_mail(), epochs=10_000, threads=2, progress=progress)
     assert callers == {threading.current_thread()}
     assert threading.active_count() == threads_before
+
+
+def test_one_word_repeated_through_long_messages_does_not_blow_up():
+    logs = [Document("0 " * 900 + f"row{number % 9} " * 100, "robot", ["robot"]) for number in range(50)]
+    trained = train_cbow([*team_mail(200), *logs], threads=1)
+    assert np.abs(trained.people.matrix).max() < 10
+    assert np.abs(trained.words.matrix).max() < 10
+
+
+def test_a_huge_corpus_gives_only_the_openings_of_later_documents(monkeypatch):
+    monkeypatch.setattr("mailassist.embeddings.cbow.PLENTY_OF_WORDS", 100)
+    trained = train_cbow([Document("early " * 200, "", []), Document("late " * 200, "", [])], epochs=1)
+    assert trained.tree.counts.tolist() == [200, 80]
