@@ -10,7 +10,7 @@ import click
 from platformdirs import user_data_path
 
 from mailassist import __version__
-from mailassist.cli import filing, folders, importing, listing, suggesting, tags
+from mailassist.cli import exporting, filing, folders, importing, listing, suggesting, tags
 from mailassist.errors import UserError
 
 
@@ -24,7 +24,9 @@ class _Group(click.Group):
             raise click.ClickException(" ".join(str(error).splitlines())) from error
 
 
-@click.group(cls=_Group, invoke_without_command=True, context_settings={"help_option_names": ["-h", "--help"]})
+@click.group(
+    cls=_Group, invoke_without_command=True, context_settings={"help_option_names": ["-h", "--help"]}
+)
 @click.option(
     "--library",
     type=click.Path(file_okay=False, path_type=Path),
@@ -59,6 +61,7 @@ def _has_display() -> bool:
 
 cli.add_command(importing.import_mail)
 cli.add_command(importing.refresh)
+cli.add_command(exporting.export)
 cli.add_command(suggesting.train)
 cli.add_command(suggesting.suggest)
 cli.add_command(listing.list_messages)

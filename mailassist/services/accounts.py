@@ -3,7 +3,7 @@
 from mailassist.mail.parsing import parse_message
 from mailassist.progress import Progress, silent
 from mailassist.store import search
-from mailassist.store.accounts import delete_account, erase_traces
+from mailassist.store.accounts import delete_account, erase_copies, erase_traces
 from mailassist.store.library import Library
 from mailassist.store.messages import all_ids, original
 
@@ -19,4 +19,5 @@ def remove_account(library: Library, account: int, progress: Progress = silent) 
             if done % 200 == 0:
                 progress("Rebuilding the search index", done, len(remaining))
             search.index(library, message, parse_message(original(library, message)))
+        erase_copies(library)  # before the commit, after which a crash would leave no way to ask again
     erase_traces(library)

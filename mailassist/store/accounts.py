@@ -45,11 +45,16 @@ def delete_account(library: Library, account: int) -> None:
         library.set_setting("cache_mark", secrets.token_hex(8))
 
 
-def erase_traces(library: Library) -> None:
-    """Deleted mail lingers in free pages, the log, backups and models until they are rewritten."""
+def erase_copies(library: Library) -> None:
+    """Models and backups hold mail too."""
     shutil.rmtree(library.folder / "models", ignore_errors=True)
-    for backup in library.folder.glob("library-format-*.backup"):
+    for backup in library.folder.glob("library-format-*.backup*"):
         backup.unlink()
+
+
+def erase_traces(library: Library) -> None:
+    """Deleted mail lingers in the log and in the slack of live pages until they are rewritten."""
+    erase_copies(library)  # a model may have been saved during the removal
     with library.explained():
         library.db.execute("VACUUM")
         library.db.execute("PRAGMA wal_checkpoint(TRUNCATE)")

@@ -1,0 +1,29 @@
+"""`export`."""
+
+from dataclasses import asdict
+from pathlib import Path
+
+import click
+
+from mailassist.cli.common import counted, json_option, open_library, print_json, progress_bar, say
+from mailassist.store.accounts import account_named
+
+
+@click.command()
+@click.argument("target", type=click.Path(readable=False, path_type=Path), metavar="DIR")
+@click.option("--format", type=click.Choice(["mbox", "maildir"], False), default="mbox", show_default=True)
+@click.option("--account", metavar="NAME", help="Only this account.")
+@json_option
+def export(target: Path, format: str, account: str | None, as_json: bool) -> None:
+    """Write the folders, as now filed, to a new directory."""
+    from mailassist.services import exporting
+
+    with open_library() as library, progress_bar() as progress:
+        only = account_named(library, account).id if account else None
+        report = exporting.export(library, target, format, progress, only)
+    for note in report.notes:
+        say(note)
+    if as_json:
+        print_json(asdict(report))
+    else:
+        say(f"Exported {counted(report.messages, 'message')} in {counted(report.folders, 'folder')}.")
