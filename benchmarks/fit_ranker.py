@@ -15,7 +15,7 @@ from mailassist.foldering.ranker import Ranker
 
 UNITS = 24
 NETWORKS = 3  # fitted apart and averaged, which makes one wider network
-EPOCHS, BATCH, RATE, DECAY = 8, 64, 0.01, 1e-3
+EPOCHS, BATCH, RATE, DECAY = 8, 64, 0.01, 5e-4
 
 
 def fit(data: Sequence[Example]) -> Ranker:
@@ -47,7 +47,7 @@ def _fit_one(data: Sequence[Example], seed: int) -> Ranker:
     return ranker
 
 
-def _gradients(ranker: Ranker, batch: list[Example]) -> list[np.ndarray]:
+def _gradients(ranker: Ranker, batch: list[Example]) -> Ranker:
     """Of the mean cross-entropy."""
     signals = np.vstack([example.signals for example in batch])
     owner = np.repeat(np.arange(len(batch)), [len(example.right) for example in batch])
@@ -56,10 +56,7 @@ def _gradients(ranker: Ranker, batch: list[Example]) -> list[np.ndarray]:
     error = odds / (1 + np.bincount(owner, odds))[owner] - wanted / (
         np.bincount(owner, wanted)[owner] + 1e-300
     )
-    error = (error / len(batch)).astype(np.float32)
-    units = ranker.units(signals)
-    back = np.outer(error, ranker.output) * (units > 0)
-    return [signals.T @ back, back.sum(axis=0), error @ units, error @ signals]
+    return ranker.gradient(signals, error / len(batch))
 
 
 if __name__ == "__main__":

@@ -7,10 +7,10 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from mailassist.embeddings.vectors import Embeddings
-from mailassist.foldering.replay import Filed
-from mailassist.services.evaluating import embeddings_before, filed_mail
+from mailassist.foldering.model import Filed
+from mailassist.services.evaluating import embeddings_before
 from mailassist.services.importing import find_mail, import_mail
-from mailassist.services.learning import paths_on_offer
+from mailassist.services.learning import filed_mail, paths_on_offer
 from mailassist.store.folders import all_folders
 from mailassist.store.lessons import filed_ids
 from mailassist.store.library import Library

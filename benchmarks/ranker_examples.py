@@ -7,9 +7,9 @@ import numpy as np
 from mailboxes import Mailbox
 
 from mailassist.foldering.meaning import Meaning
-from mailassist.foldering.model import FolderModel
+from mailassist.foldering.model import Filed, FolderModel
 from mailassist.foldering.ranker import Ranker
-from mailassist.foldering.replay import WARM_UP, Filed, models_over_time
+from mailassist.foldering.replay import WARM_UP, is_due
 
 _EMPTY_FOR = 300  # messages, between a folder's creation and its first use
 _BACKLOG_EVERY, _BACKLOG_SAMPLES = 100, 40
@@ -38,16 +38,21 @@ def _over_time(mailbox: Mailbox, generator: np.random.Generator) -> Iterator[Exa
     first_use = {
         folder: position for position, each in reversed(list(enumerate(filed))) for folder in each.folders
     }
-    for position, (model, lesson) in enumerate(
-        models_over_time(lambda: filed, mailbox.embeddings_before, _UNUSED)
-    ):
+    model, trained_at = FolderModel(Meaning(None), _UNUSED), 0
+    for position, lesson in enumerate(filed):
+        if is_due(position, trained_at):
+            model, trained_at = (
+                FolderModel(Meaning(mailbox.embeddings_before(lesson.digest.date)), _UNUSED),
+                position,
+            )
+            model.learn_all(filed[:position], position)  # with no folder on offer there are no trials
         offered = {folder: paths[folder] for folder in paths if first_use[folder] < position + _EMPTY_FOR}
         yield _example(model, offered, lesson)
         if position > WARM_UP and position % _BACKLOG_EVERY == 0:
             later = filed[position : position + max(position // 4, _BACKLOG_EVERY)]
             for chosen in generator.permutation(len(later))[:_BACKLOG_SAMPLES]:
                 yield _example(model, offered, later[chosen])
-        model.learn(*lesson, test=False)
+        model.learn(*lesson, trial=False)
 
 
 def _beginners(mailbox: Mailbox, generator: np.random.Generator) -> Iterator[Example]:
@@ -66,4 +71,4 @@ def _beginners(mailbox: Mailbox, generator: np.random.Generator) -> Iterator[Exa
             if others and generator.random() < 0.4:
                 nearby = sorted(others, key=lambda each: abs(each.digest.date - lesson.digest.date))[:30]
                 yield _example(model, offered, nearby[generator.integers(len(nearby))])
-            model.learn(*lesson, test=False)
+            model.learn(*lesson, trial=False)

@@ -1,6 +1,9 @@
 """How long work reports its progress and is told to stop."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable, Iterator
+from typing import TypeVar
+
+Item = TypeVar("Item")
 
 # Called with (stage, done, total) at least twice a second; total is 0 when unknown.
 # The callback cancels the work by raising, so every call must be a safe place to stop.
@@ -13,3 +16,11 @@ class Cancelled(Exception):
 
 def silent(stage: str, done: int, total: int) -> None:
     """The callback for callers that show no progress."""
+
+
+def reported(items: Iterable[Item], stage: str, total: int, progress: Progress) -> Iterator[Item]:
+    """The items, with a report after every hundred."""
+    for done, item in enumerate(items):
+        if done % 100 == 0:
+            progress(stage, done, total)
+        yield item

@@ -1,5 +1,7 @@
 """Kernels for the search among remembered messages, and for the regression on those found."""
 
+import math
+
 import numpy as np
 
 from mailassist.foldering.index import NONE, kernel, weigh
@@ -85,7 +87,9 @@ def ridge_weights(gram: np.ndarray, diagonal: float) -> np.ndarray:
             known = np.float32(0)
             for k in range(np.uint64(j)):
                 known += gram[i, k] * gram[j, k]
-            gram[i, j] = (gram[i, j] - known) / gram[j, j] if j < i else np.sqrt(max(diagonal - known, 1e-3))
+            gram[i, j] = (
+                (gram[i, j] - known) / gram[j, j] if j < i else math.sqrt(max(diagonal - float(known), 1e-3))
+            )
     weights = gram[count, :count]
     for i in range(count - 1, -1, -1):
         weight = weights[i] / gram[i, i]

@@ -24,6 +24,12 @@ class Ranker(NamedTuple):
         """Log odds of each folder against "none of these"."""
         return self.units(signals) @ self.output + signals @ self.direct
 
+    def gradient(self, signals: np.ndarray, errors: np.ndarray) -> "Ranker":
+        """Of the loss for each weight, given its gradient for each score."""
+        units, errors = self.units(signals), errors.astype(np.float32)
+        back = np.outer(errors, self.output) * (units > 0)
+        return Ranker(signals.T @ back, back.sum(axis=0), errors @ units, errors @ signals)
+
 
 def probabilities(scores: np.ndarray) -> np.ndarray:
     """Along the last axis. What they lack of one is the chance that no folder on offer is right."""

@@ -1,6 +1,7 @@
 """Says in one true line why a folder is suggested."""
 
-from collections.abc import Iterator
+import re
+from collections.abc import Container, Iterator
 
 import numpy as np
 
@@ -12,6 +13,7 @@ from mailassist.foldering.signals import Evidence
 from mailassist.foldering.terms import Field, domain_of, text_words
 
 _WORDS_SHOWN = 3
+_WORD = re.compile(r"[^\d_]{2,}")
 _NAMED_IN = {
     "subject": (0.5, "the subject"),
     "sender": (0.4, "the sender's name or address"),
@@ -21,11 +23,13 @@ _NAMED_IN = {
 }
 
 
-def reason(memory: Memory, evidence: Evidence, column: int, folder: int) -> str:
+def reason(memory: Memory, evidence: Evidence, column: int, folder: int, stop_words: Container[str]) -> str:
     """The folder is at `column` of those on offer, and at `folder` in the memory."""
     strength, text = max([(0.0, ""), *_histories(evidence, folder), *_names(evidence, column)])
-    if strength < 0.3 and (words := _shared_words(memory, evidence, folder)):
-        return f"Mail here also says {', '.join(words)}"
+    if strength < 0.3:
+        words = [word for word in _shared_words(memory, evidence, folder) if word not in stop_words]
+        if words:
+            return f"Mail here shares its words: {', '.join(words[:_WORDS_SHOWN])}"
     if text:
         return text
     size = int(memory.folder_sizes[folder])
@@ -56,7 +60,8 @@ def _histories(evidence: Evidence, folder: int) -> Iterator[tuple[float, str]]:
         elif total == 1:
             text = f"The one other filed message {kind} is here"
         else:
-            text = f"{here} of {'the last ' * (total == DEPTH)}{total} {kind} {'is' if here == 1 else 'are'} here"
+            whole = f"the last {total}" if total == DEPTH else total
+            text = f"{here} of {whole} {kind} {'is' if here == 1 else 'are'} here"
         yield weight * here / (total + 1), text
 
 
@@ -75,7 +80,7 @@ def _shared_words(memory: Memory, evidence: Evidence, folder: int) -> list[str]:
     shares[query.kept] *= query.weights
     words = text_words(evidence.digest)
     telling = [each for each in query.kept[np.argsort(-shares[query.kept])[:12]].tolist() if shares[each] > 0]
-    return [words[each] for each in telling if each < len(words) and words[each].isalpha()][:_WORDS_SHOWN]
+    return [words[each] for each in telling if each < len(words) and _WORD.fullmatch(words[each])]
 
 
 @kernel

@@ -7,18 +7,11 @@ from typing import NamedTuple
 from mailassist.embeddings.vectors import Embeddings
 from mailassist.foldering.calibration import SURE
 from mailassist.foldering.meaning import Meaning
-from mailassist.foldering.model import FolderModel
+from mailassist.foldering.model import Filed, FolderModel
 from mailassist.foldering.ranker import Ranker
-from mailassist.mail.digest import Digest
 
 WARM_UP = 100
-GROWTH = 1.3  # embeddings are trained again once the mail has grown by this factor
-
-
-class Filed(NamedTuple):
-    message: int
-    digest: Digest
-    folders: list[int]
+_GROWTH = 1.4  # the model is trained again once the filed mail has grown by this factor
 
 
 class Outcome(NamedTuple):
@@ -34,36 +27,37 @@ class Outcome(NamedTuple):
         return any(folder in self.folders for folder in self.ranked[:places])
 
 
-History = Callable[[], Iterable[Filed]]  # oldest first; read again after each training
-EmbeddingsBefore = Callable[[int | None], Embeddings]  # trained on mail older than a date
-
-
 def replay(
-    filed: History, paths: Mapping[int, str], embeddings_before: EmbeddingsBefore, ranker: Ranker
+    filed: Callable[[], Iterable[Filed]],
+    paths: Mapping[int, str],
+    embeddings_before: Callable[[int | None], Embeddings | None],
+    ranker: Ranker,
+    start: int = 0,
 ) -> Iterator[Outcome]:
+    """`filed` gives the mail oldest first, and is read again at each training. Outcomes begin at `start`."""
     used: dict[int, str] = {}
-    for position, (model, lesson) in enumerate(models_over_time(filed, embeddings_before, ranker)):
-        model.offer(used)
-        scored = position >= WARM_UP and any(folder in used for folder in lesson.folders)
-        guesses = model.learn(*lesson)
-        confidence = guesses[0].confidence if guesses else 0.0
-        ranked = [guess.folder for guess in guesses]
-        yield Outcome(
-            lesson.message, lesson.digest.date, lesson.folders, ranked, confidence, confidence >= SURE, scored
-        )
+    model, trained_at = FolderModel(Meaning(None), ranker), 0
+    for position, lesson in enumerate(filed()):
+        if position >= start:
+            if position == start > 0 or is_due(position, trained_at):
+                model = FolderModel(Meaning(embeddings_before(lesson.digest.date)), ranker)
+                model.offer(used)
+                model.learn_all(islice(filed(), position), position)
+                trained_at = position
+            model.offer(used)
+            guesses = model.learn(*lesson)
+            confidence = guesses[0].confidence if guesses else 0.0
+            yield Outcome(
+                message=lesson.message,
+                date=lesson.digest.date,
+                folders=lesson.folders,
+                ranked=[guess.folder for guess in guesses],
+                confidence=confidence,
+                sure=confidence >= SURE,
+                scored=position >= WARM_UP and any(folder in used for folder in lesson.folders),
+            )
         used |= {folder: paths[folder] for folder in lesson.folders if folder in paths}
 
 
-def models_over_time(
-    filed: History, embeddings_before: EmbeddingsBefore, ranker: Ranker
-) -> Iterator[tuple[FolderModel, Filed]]:
-    """Each message, with the model of its day. The caller has the model learn it."""
-    model, retrain_at = FolderModel(Meaning(None), ranker), WARM_UP
-    for position, lesson in enumerate(filed()):
-        if position == retrain_at:
-            calibration = model.calibration
-            model = FolderModel(Meaning(embeddings_before(lesson.digest.date)), ranker)
-            for earlier in islice(filed(), position):
-                model.learn(*earlier, test=False)
-            model.calibration, retrain_at = calibration, max(int(position * GROWTH), position + WARM_UP)
-        yield model, lesson
+def is_due(position: int, trained_at: int) -> bool:
+    return position >= max(trained_at * _GROWTH, trained_at + WARM_UP)

@@ -61,7 +61,7 @@ def gather(
         reply,
         1 / (1 + abs(query.day - memory.newest_day())),
         *1 / (1 + past.messages[_FAMILIARITY]),
-        1 / max(1, np.count_nonzero(sizes)),
+        1 / max(1, int(np.count_nonzero(sizes))),
         1 / np.sqrt(1 + memory.documents),
     ]
     signals = np.vstack(

@@ -1,6 +1,6 @@
 """Scores suggestions on the user's own filed mail. Changes nothing."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -9,15 +9,17 @@ from mailassist.embeddings.vectors import Embeddings
 from mailassist.foldering import replay as replaying
 from mailassist.foldering.calibration import calibration_error
 from mailassist.foldering.ranker import Ranker
-from mailassist.foldering.replay import Filed, Outcome
-from mailassist.progress import Progress, silent
-from mailassist.services.learning import MAX_LESSONS, paths_on_offer
+from mailassist.foldering.replay import Outcome
+from mailassist.progress import Progress, reported, silent
+from mailassist.services.learning import MAX_LESSONS, filed_mail, paths_on_offer
 from mailassist.services.training import MAX_MESSAGES, train_embeddings
 from mailassist.store.folders import all_folders
 from mailassist.store.lessons import filed_ids, lessons, newest_ids
 from mailassist.store.library import Library
 
-__all__ = ["Outcome", "Score", "embeddings_before", "filed_mail", "replay", "score"]
+__all__ = ["Outcome", "Score", "embeddings_before", "replay", "score"]
+
+RECENT = 5000
 
 
 class Score(NamedTuple):
@@ -29,30 +31,26 @@ class Score(NamedTuple):
     sure_right: float | None  # None when nothing was shown as sure
 
 
-def replay(library: Library, account: int, progress: Progress = silent) -> list[Outcome]:
-    """What would have been suggested for each filed message on the day it came, oldest first."""
+def replay(
+    library: Library, account: int, progress: Progress = silent, newest: int | None = RECENT
+) -> list[Outcome]:
+    """What would have been suggested for the newest filed messages on the day each came, oldest first."""
     ids = filed_ids(library, account)[-MAX_LESSONS:]
+    start = max(len(ids) - newest, 0) if newest else 0
     outcomes: list[Outcome] = []
 
     def report(*_: object) -> None:
-        progress("Replaying your filing", len(outcomes), len(ids))
+        progress("Replaying your filing", len(outcomes), len(ids) - start)
 
-    def filed() -> Iterator[Filed]:
-        for done, lesson in enumerate(filed_mail(library, ids)):
-            if done % 100 == 0:
-                report()
-            yield lesson
-
-    paths = paths_on_offer(all_folders(library), account)
     for outcome in replaying.replay(
-        filed, paths, lambda date: embeddings_before(library, date, report), Ranker.shipped()
+        lambda: reported(filed_mail(library, ids), "", 0, report),
+        paths_on_offer(all_folders(library), account),
+        lambda date: embeddings_before(library, date, report),
+        Ranker.shipped(),
+        start,
     ):
         outcomes.append(outcome)
     return outcomes
-
-
-def filed_mail(library: Library, ids: Sequence[int]) -> Iterator[Filed]:
-    return (Filed(lesson.message, lesson.digest, lesson.folders) for lesson in lessons(library, ids))
 
 
 def embeddings_before(library: Library, date: int | None, progress: Progress = silent) -> Embeddings:

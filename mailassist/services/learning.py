@@ -1,10 +1,11 @@
 """Builds an account's folder model from its filed mail."""
 
-from mailassist.foldering.calibration import REMEMBERED
+from collections.abc import Iterator
+
 from mailassist.foldering.meaning import Meaning
-from mailassist.foldering.model import FolderModel
+from mailassist.foldering.model import Filed, FolderModel
 from mailassist.foldering.ranker import Ranker
-from mailassist.progress import Progress
+from mailassist.progress import Progress, reported
 from mailassist.services.folders import suggestible
 from mailassist.store.folders import Folder, all_folders
 from mailassist.store.lessons import filed_ids, lessons
@@ -29,8 +30,9 @@ def learn_account(library: Library, account: int, meaning: Meaning, progress: Pr
 
 
 def teach(model: FolderModel, library: Library, ids: list[int], progress: Progress) -> None:
-    """Brings it up to date on these messages. It tests itself only on as many as calibration remembers."""
-    for done, lesson in enumerate(lessons(library, ids)):
-        if done % 200 == 0:
-            progress("Learning your folders", done, len(ids))
-        model.learn(lesson.message, lesson.digest, lesson.folders, test=len(ids) - done <= REMEMBERED)
+    """Brings it up to date on these messages."""
+    model.learn_all(reported(filed_mail(library, ids), "Learning your folders", len(ids), progress), len(ids))
+
+
+def filed_mail(library: Library, ids: list[int]) -> Iterator[Filed]:
+    return (Filed(lesson.message, lesson.digest, lesson.folders) for lesson in lessons(library, ids))

@@ -9,7 +9,6 @@ from mailassist.embeddings.vectors import Embeddings
 from mailassist.foldering.calibration import SURE
 from mailassist.foldering.meaning import Meaning
 from mailassist.foldering.model import SHOWN, FolderModel, Guess
-from mailassist.foldering.ranker import Ranker
 from mailassist.progress import Progress, silent
 from mailassist.services.learning import learn_account, model_name, paths_on_offer, teach
 from mailassist.store.cache import Cache
@@ -17,6 +16,7 @@ from mailassist.store.folders import Folder, all_folders, pins
 from mailassist.store.lessons import changed_ids, lessons
 from mailassist.store.library import Library
 from mailassist.store.placements import last_change
+from mailassist.tagging.stopwords import stop_words
 
 
 class Suggestion(NamedTuple):
@@ -31,6 +31,7 @@ class Suggester:
 
     def __init__(self, library: Library, progress: Progress = silent) -> None:
         self._library, self._progress = library, progress
+        self._stop_words = frozenset[str]().union(*stop_words().values())
         self._version: object = None
         self._run: np.ndarray | None = None
         self._meaning = Meaning(None)
@@ -42,14 +43,14 @@ class Suggester:
         """Up to three for each message that exists, best first."""
         cache = Cache(self._library)
         self._follow_training(cache)
-        self._follow_folders()
+        self._folders = all_folders(self._library)
         by_id, pinned = {folder.id: folder for folder in self._folders}, pins(self._library)
         models: dict[int, FolderModel] = {}
         suggestions = {}
         for message, account, digest, _ in lessons(self._library, ids):
             if account not in models:
                 models[account] = self._current_model(cache, account)
-            guesses = models[account].rank(message, digest)
+            guesses = models[account].rank(message, digest, self._stop_words)
             if (pin := pinned.get((account, digest.sender))) in self._offered[account]:
                 guesses = _with_pin(guesses, pin)
             suggestions[message] = [
@@ -68,12 +69,9 @@ class Suggester:
             if saved is None:
                 cache.discard("training")
 
-    def _follow_folders(self) -> None:
-        self._folders, self._offered = all_folders(self._library), {}
-
     def _current_model(self, cache: Cache, account: int) -> FolderModel:
         now = last_change(self._library)
-        model, seen = self._models.pop(account, None) or self._saved_model(cache, account, now)
+        model, seen = self._models.get(account) or self._saved_model(cache, account, now)
         self._offered[account] = paths_on_offer(self._folders, account)
         model.offer(self._offered[account])
         if seen < now:
@@ -84,7 +82,7 @@ class Suggester:
     def _saved_model(self, cache: Cache, account: int, now: int) -> tuple[FolderModel, int]:
         saved = cache.load(model_name(account))
         if saved and saved["run"] == self._run and saved["change"] <= now:
-            return FolderModel(self._meaning, Ranker.shipped(), saved), int(saved["change"])
+            return FolderModel.from_arrays(self._meaning, saved), int(saved["change"])
         cache.discard("training")
         return learn_account(self._library, account, self._meaning, self._progress), now
 

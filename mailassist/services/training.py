@@ -6,7 +6,7 @@ import numpy as np
 
 from mailassist.embeddings.vectors import Embeddings
 from mailassist.mail.digest import Digest
-from mailassist.progress import Progress, silent
+from mailassist.progress import Progress, reported, silent
 from mailassist.store.accounts import all_accounts
 from mailassist.store.cache import Cache
 from mailassist.store.lessons import lessons, newest_ids
@@ -78,7 +78,4 @@ def is_stale(library: Library) -> bool:
 
 
 def _digests(library: Library, ids: list[int], stage: str, progress: Progress) -> Iterator[Digest]:
-    for done, lesson in enumerate(lessons(library, ids)):
-        if done % 500 == 0:
-            progress(stage, done, len(ids))
-        yield lesson.digest
+    return reported((lesson.digest for lesson in lessons(library, ids)), stage, len(ids), progress)
