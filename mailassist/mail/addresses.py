@@ -7,7 +7,12 @@ from mailassist.mail.message import Person
 
 NOBODY = Person("", "")
 
-_BARE_LIST = re.compile(r"[\w.+'-]++@[\w.-]++(?:,\s*+[\w.+'-]++@[\w.-]++)*+\s*+")
+# Nearly all mail has this form, which needs no state to read.
+_TIDY_PERSON = re.compile(
+    r"""\s*+(?:(?:"([^"\\]{0,500}+)"|([\w .'-]*+)) *+<([\w.+'=-]++@[\w.-]++)>|([\w.+-][\w.+'-]*+@[\w.-]++))"""
+    r"\s*+(?:,|\Z)|(.+)",
+    re.DOTALL,
+)
 _TOKEN = re.compile(
     r'"(?P<quoted>(?:[^"\\]|\\.){0,500}+)"|<(?P<angled>[^<>]*+)>|\((?P<comment>[^()]*+)\)|(?P<end>[,;])'
     r'|(?P<word>=\?[^?\s]*+\?[bBqQ]\?[^?]*+\?=|[^"<(,;=]++|.)'
@@ -19,8 +24,12 @@ _ESCAPED = re.compile(r"\\(.)")
 
 
 def parse_people(field: str) -> list[Person]:
-    if _BARE_LIST.fullmatch(field):
-        return [Person("", address.strip()) for address in field.lower().split(",")]
+    tidy = _TIDY_PERSON.findall(field)
+    if not tidy or not tidy[-1][-1]:
+        return [
+            Person(_name(quoted or name) if angled else "", (angled.strip("'") or bare).lower())
+            for quoted, name, angled, bare, _ in tidy
+        ]
     people = _split(field)
     if "=?" in field and not any(person.address for person in people):
         return _split(decode_words(field))  # some programs encode the address along with the name
@@ -29,7 +38,9 @@ def parse_people(field: str) -> list[Person]:
 
 def parse_sender(field: str) -> Person:
     people = parse_people(field)
-    if field.count("<") == 1:  # anything before the brackets is a name, even if it looks like an address
+    if (
+        len(people) > 1 and field.count("<") == 1
+    ):  # anything before the brackets is a name, even if it looks like an address
         bracketed = field.partition("<")[2].lower()
         people = [person for person in people if person.address and person.address in bracketed] or people
     return next((person for person in people if person.address), people[0] if people else NOBODY)

@@ -3,12 +3,15 @@
 from collections.abc import Iterator
 
 from mailassist.mail.charsets import decode
+from mailassist.mail.headers import header_text, split_message
 from mailassist.mail.html_text import html_to_text
-from mailassist.mail.limits import MAX_TEXT_BYTES
-from mailassist.mail.mime import Part
+from mailassist.mail.limits import MAX_ENCLOSURE_DEPTH, MAX_TEXT_BYTES, Unreadable
+from mailassist.mail.mime import Part, parse_tree
 
 _SIGNATURES = ("application/pgp-signature", "application/pkcs7-signature", "application/x-pkcs7-signature")
-_TEXTS = ("text/plain", "text/html", "message/delivery-status")
+_MESSAGES = ("message/rfc822", "message/global")
+_HEADING = (b"from", b"date", b"subject")
+_TEXTS = ("text/plain", "text/html", "text/enriched", "text/markdown", "message/delivery-status")
 
 
 def leaves(part: Part) -> Iterator[Part]:
@@ -29,14 +32,28 @@ def is_attachment(part: Part) -> bool:
     return part.is_attached or not (part.content_id and part.content_type.startswith("image/"))
 
 
-def text_parts(part: Part, preferred: str) -> list[Part]:
+def text_parts(part: Part, preferred: str, enclosures: int = MAX_ENCLOSURE_DEPTH) -> list[Part]:
     """The parts to read, in order. Among alternatives, the `preferred` type wins unless it is blank."""
+    if part.content_type in _MESSAGES and enclosures:
+        return _enclosed_text(part.content(), preferred, enclosures - 1)
     if not part.children:
         return [part] if is_text(part) and part.content().strip() else []
-    choices = [found for child in part.children if (found := text_parts(child, preferred))]
+    choices = [found for child in part.children if (found := text_parts(child, preferred, enclosures))]
     if part.content_type == "multipart/alternative" and choices:
         return next((found for found in choices if found[0].content_type == preferred), choices[-1])
     return [leaf for found in choices for leaf in found]
+
+
+def _enclosed_text(raw: bytes, preferred: str, enclosures: int) -> list[Part]:
+    """A forwarded message is often all that the outer one says."""
+    fields, body_start = split_message(raw)
+    lines = (f"{name.decode().title()}: {header_text(fields[name])}\n" for name in _HEADING if name in fields)
+    heading = "".join(lines).encode()
+    try:
+        parts = text_parts(parse_tree(raw, fields, body_start), preferred, enclosures)
+    except Unreadable:
+        parts = []
+    return [Part("text/plain", {"charset": "utf-8"}, lambda: heading), *parts] if heading else parts
 
 
 def decoded(parts: list[Part]) -> Iterator[tuple[str, bool]]:

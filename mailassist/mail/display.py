@@ -10,6 +10,7 @@ from mailassist.mail.charsets import decode
 from mailassist.mail.file_names import UniqueNames, safe_name
 from mailassist.mail.headers import header_text, split_message
 from mailassist.mail.limits import MAX_TEXT_BYTES
+from mailassist.mail.markup import is_too_intricate
 from mailassist.mail.mime import Part
 from mailassist.mail.parsing import read_tree, with_line_feeds
 from mailassist.mail.safe_html import sanitise
@@ -58,8 +59,9 @@ def _render(root: Part) -> Display:
     texts = list(decoded(text_parts(root, "text/html")))
     html, shown, blocked = None, set[str](), 0
     if any(is_html for _, is_html in texts):
-        pieces = (text if is_html else _as_html(text) for text, is_html in texts)
-        html, shown, blocked = sanitise("".join(pieces), available.keys())
+        joined = "".join(text if is_html else _as_html(text) for text, is_html in texts)
+        if not is_too_intricate(joined):
+            html, shown, blocked = sanitise(joined, available.keys())
     names = UniqueNames()
     attachments = [
         Attachment(names.claim(safe_name(_name(part))), part.content_type, part.content())

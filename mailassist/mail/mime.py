@@ -6,7 +6,10 @@ from dataclasses import dataclass, field
 from email import message_from_bytes
 from email.errors import InvalidBase64LengthDefect
 from email.message import Message as StandardPart
+from email.policy import Compat32
 from email.utils import collapse_rfc2231_value
+from functools import cache, reduce
+from typing import Any
 
 from fast_mail_parser import MimeStructureError, ParseError, PyLazyMimePart, parse_email_tree
 
@@ -15,6 +18,8 @@ from mailassist.mail.limits import MAX_DEPTH, MAX_PARTS, Unreadable
 
 _TOO_DEEP = f"its parts are nested more than {MAX_DEPTH} deep"
 _TOO_MANY = f"it has more than {MAX_PARTS:,} parts"
+_LONGEST_FIELD = 4000
+_UNFOLDED = Compat32(max_line_length=None)
 _CONTENT_FIELDS = (b"content-type", b"content-transfer-encoding", b"content-disposition", b"content-id")
 _MEDIA_TYPE = re.compile(r"\s*+([\w.+-]++/[\w.+-]++)")
 _PARAMETER = re.compile(r"""[;\s](charset|format|delsp)\s*+=\s*+["']?(?:3d)?([\w.:-]*+)""")
@@ -46,7 +51,8 @@ def parse_tree(raw: bytes, fields: Fields, body_start: int) -> Part:
     entity = b"".join((head, b"\n", memoryview(raw)[body_start:]))
     _check_part_count(entity)
     try:
-        return _from_fast(parse_email_tree(entity, mode="lazy"), entity, ())
+        tree = parse_email_tree(entity, mode="lazy")
+        return _from_fast(tree, (), entity.isascii(), cache(lambda: _parse_damaged(entity)))
     except MimeStructureError as error:
         raise Unreadable(_TOO_DEEP) from error
     except ParseError:
@@ -73,7 +79,9 @@ def _content_type(value: str) -> tuple[str, dict[str, str]]:
     return found[1] if found else "text/plain", parameters
 
 
-def _from_fast(node: PyLazyMimePart, entity: bytes, place: tuple[int, ...]) -> Part:
+def _from_fast(
+    node: PyLazyMimePart, place: tuple[int, ...], is_ascii: bool, reparse: Callable[[], Part]
+) -> Part:
     """Raises ParseError wherever this parser would lose text."""
     if len(place) > MAX_DEPTH:
         raise Unreadable(_TOO_DEEP)
@@ -84,31 +92,33 @@ def _from_fast(node: PyLazyMimePart, entity: bytes, place: tuple[int, ...]) -> P
         try:
             return node.content or b""
         except ParseError:
-            return _salvage(entity, place)
+            return reduce(lambda part, index: part.children[index], place, reparse()).content()
 
     part = Part(content_type, parameters, content, node.filename, node.content_id or "")
     part.is_attached = node.disposition == "attachment"
     if content_type.startswith("multipart/"):
         if not node.children:
             raise ParseError("no boundary was found")
-        part.children = [_from_fast(child, entity, (*place, n)) for n, child in enumerate(node.children)]
+        part.children = [
+            _from_fast(child, (*place, n), is_ascii, reparse) for n, child in enumerate(node.children)
+        ]
     elif any(" " in name for name in headers):
         raise ParseError("text was taken for headers")
-    elif "quoted" in headers.get("content-transfer-encoding", "").lower() and not entity.isascii():
+    elif "quoted" in headers.get("content-transfer-encoding", "").lower() and not is_ascii:
         raise ParseError("8-bit bytes would be dropped from quoted-printable text")
     return part
 
 
-def _salvage(entity: bytes, place: tuple[int, ...]) -> bytes:
-    part = _parse_damaged(entity)
-    for index in place:
-        part = part.children[index]
-    return part.content()
+class _ShortFields(Compat32):
+    """The standard library takes quadratic time over a field's parameters."""
+
+    def header_fetch_parse(self, name: str, value: str) -> Any:
+        return value[:_LONGEST_FIELD]
 
 
 def _parse_damaged(entity: bytes) -> Part:
     try:
-        return _from_standard(message_from_bytes(entity), 0)
+        return _from_standard(message_from_bytes(entity, policy=_ShortFields()), 0)
     except RecursionError as error:
         raise Unreadable(_TOO_DEEP) from error
 
@@ -119,7 +129,7 @@ def _from_standard(node: StandardPart, depth: int) -> Part:
     content_type, parameters = _content_type(str(node.get("content-type", node.get_default_type())))
     name = collapse_rfc2231_value(node.get_filename(""))
     part = Part(content_type, parameters, lambda: _standard_content(node))
-    part.filename = header_text(name.encode("utf-8", "replace"))
+    part.filename = header_text(name.encode("utf-8", "surrogateescape"))
     part.content_id = str(node.get("content-id", "")).strip("<> \r\n\t")
     part.is_attached = node.get_content_disposition() == "attachment"
     if content_type.startswith("multipart/"):
@@ -136,7 +146,7 @@ def _children(node: StandardPart) -> list[StandardPart]:
 
 def _standard_content(node: StandardPart) -> bytes:
     if node.is_multipart():
-        return b"".join(child.as_bytes() for child in _children(node))
+        return b"".join(child.as_bytes(policy=_UNFOLDED) for child in _children(node))
     data = node.get_payload(decode=True)
     assert isinstance(data, bytes)
     was_cut = any(isinstance(defect, InvalidBase64LengthDefect) for defect in node.defects)

@@ -2,6 +2,7 @@
 
 import re
 import unicodedata
+from collections.abc import Iterator
 
 URL, DATE, TIME, ADDRESS, PHONE = SYMBOLS = ("_url_", "_date_", "_time_", "_address_", "_phone_")
 
@@ -22,6 +23,9 @@ _NOT_A_STREET_NAME = r"(?!(?:the|an?|of|on|to|in|and|or|for|by|is|at|hours?|minu
 
 _URL = re.compile(r"(?:https?://|ftp://|www\.)[!#-;=?-~]+")
 _MONTH_FIRST_DATE = re.compile(rf"\b{_MONTH}\.? (?:{_DAY}\b(?![:.]\d){_YEAR}|(?:19|20)\d\d\b)")
+# That pattern is slow, so it is tried only where a number follows a word.
+_NUMBER_AFTER_WORD = re.compile(r" \d(?<=[a-zа-я.]..)")
+_LONGEST_MONTH, _LONGEST_DAY_AND_YEAR = len("septiembre."), len(" 31st., de 2024 ")
 _NAME_FIRST_ADDRESS = re.compile(
     r"\b[\w-]{0,30}(?:strasse|str\.|weg|platz|allee|gasse) \d{1,4}[a-z]?\b"
     r"|\b(?:ул\.|улица|проспект|пр-т|переулок) ?[\w-]{2,30},? (?:д\. ?|дом )?\d{1,4}\w?"
@@ -71,7 +75,18 @@ def _with_symbols(text: str) -> str:
     if any(hint in text for hint in _NAME_FIRST_HINTS):
         text = _NAME_FIRST_ADDRESS.sub(f" {ADDRESS} ", text)
     text = _NUMERIC.sub(lambda found: f" {found.lastgroup} ", text)
-    return _MONTH_FIRST_DATE.sub(f" {DATE} ", text)
+    return f" {DATE} ".join(_between_month_first_dates(text))
+
+
+def _between_month_first_dates(text: str) -> Iterator[str]:
+    done = 0
+    for number in _NUMBER_AFTER_WORD.finditer(text):
+        at = number.start()
+        date = _MONTH_FIRST_DATE.search(text, max(done, at - _LONGEST_MONTH), at + _LONGEST_DAY_AND_YEAR)
+        if date and date.start() < at:
+            yield text[done : date.start()]
+            done = date.end()
+    yield text[done:]
 
 
 def _character_pairs(run: re.Match[str]) -> str:
