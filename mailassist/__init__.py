@@ -6,5 +6,7 @@ from platformdirs import user_cache_path
 
 __version__ = "0.1.0"
 
+# The matrices here are small, and sharing one between threads costs more than it saves.
+os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
 # numba reads this when it is imported. Its default, beside the code, fails in read-only and frozen installs.
 os.environ.setdefault("NUMBA_CACHE_DIR", str(user_cache_path("mailassist", False) / f"kernels-{__version__}"))

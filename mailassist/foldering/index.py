@@ -9,7 +9,17 @@ from numba import njit
 
 from mailassist.foldering.terms import COSINE_FIELDS
 
-TERM = np.dtype([("hash", "u8"), ("documents", "i4"), ("newest", "i4"), ("scratch", "i4"), ("field", "i4")])
+TERM = np.dtype(
+    [
+        ("hash", "u8"),
+        ("documents", "i4"),
+        ("commonness", "f4"),  # log(1 + documents)
+        ("newest", "i4"),
+        ("scratch", "i4"),
+        ("field", "i4"),
+    ],
+    True,
+)
 ENTRY = np.dtype([("term", "i4"), ("row", "i4"), ("previous", "i4"), ("count", "u1"), ("weight", "u1")], True)
 ROW = np.dtype([("message", "i8"), ("day", "f8"), ("folder", "i4"), ("start", "i4"), ("stop", "i4")], True)
 NONE = -1
@@ -52,7 +62,7 @@ def intern(
             if slots[slot] == NONE:
                 slots[slot] = term_count
                 new = terms[term_count]
-                new.hash, new.documents, new.newest, new.scratch, new.field = code, 0, NONE, NONE, field
+                new.hash, new.newest, new.scratch, new.field = code, NONE, NONE, field
                 term_count += 1
             term = terms[slots[slot]]
             if term.scratch == NONE:
@@ -70,17 +80,18 @@ def intern(
 @kernel
 def weigh(entries: np.ndarray, terms: np.ndarray, documents: int, out: np.ndarray) -> None:
     """TF-IDF, of length one in each cosine field. Keys get zero."""
-    squares = np.zeros(COSINE_FIELDS, np.float32)
+    squares, rarest = np.zeros(COSINE_FIELDS, np.float32), np.float32(np.log(documents + 2) + 0.2)
     for position in range(len(entries)):
         term = terms[entries[position].term]
         out[position] = 0
         if term.field < COSINE_FIELDS:
-            rarity = np.log(np.float32(documents + 2) / np.float32(term.documents + 1)) + np.float32(0.2)
-            out[position] = DAMPED[entries[position].count] * rarity
+            out[position] = DAMPED[entries[position].count] * (rarest - term.commonness)
             squares[term.field] += out[position] ** 2
+    for field in range(COSINE_FIELDS):
+        squares[field] = 1 / np.sqrt(squares[field] + np.float32(1e-12))
     for position in range(len(entries)):
         if out[position]:
-            out[position] /= np.sqrt(squares[terms[entries[position].term].field])
+            out[position] *= squares[terms[entries[position].term].field]
 
 
 @kernel
@@ -89,3 +100,10 @@ def link(entries: np.ndarray, terms: np.ndarray, row: int, start: int, stop: int
         entry = entries[position]
         entry.row, entry.previous = row, terms[entry.term].newest
         terms[entry.term].newest = position
+
+
+@kernel
+def count_document(own: np.ndarray, terms: np.ndarray, sign: int) -> None:
+    for each in own:
+        terms[each].documents += sign
+        terms[each].commonness = np.log(np.float32(1 + terms[each].documents))

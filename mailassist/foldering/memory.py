@@ -68,7 +68,7 @@ class Memory:
     def remember(self, message: int, encoded: Encoded, folders: list[int]) -> None:
         self._messages.add(message)
         self.documents += 1
-        self.terms["documents"][encoded.all_terms] += 1
+        index.count_document(encoded.all_terms, self.terms, 1)
         encoded.entries["weight"] = np.ceil(encoded.weights * 254)
         for folder in map(self.position_of, folders):
             row, start, stop = self.row_count, self.entry_count, self.entry_count + len(encoded.entries)
@@ -148,8 +148,8 @@ class Memory:
 
     def _count(self, digest: Digest, rows: np.ndarray, sign: int) -> None:
         self.documents += sign
-        terms = self._entries_of(digest)["term"]
-        self.terms["documents"][terms] += sign
+        terms = self._entries_of(digest)["term"].copy()
+        index.count_document(terms, self.terms, sign)
         for row, folder in zip(rows, self.rows["folder"][rows], strict=True):
             self.folder_sizes[folder] += sign
             self.folder_vectors[folder] += sign * self.vectors[row]

@@ -1,13 +1,14 @@
 """Kernels for the search among remembered messages, and for the regression on those found."""
 
-import math
-
 import numpy as np
 
 from mailassist.foldering.index import NONE, kernel, weigh
 from mailassist.foldering.terms import COSINE_FIELDS
 
+# The query and then its neighbours. Loops of a fixed length compile to a few vector instructions.
+SLOTS = 96
 _STEPS_PER_TERM = 400
+_ITERATIONS = 10
 
 
 @kernel
@@ -54,46 +55,70 @@ def cosines(
     documents: int,
     out: np.ndarray,
 ) -> None:
-    """Fills out[field, i, j] for j < i, among the chosen rows and then, last, the query."""
+    """Fills out[field, slot, slot], except for the diagonal."""
     total = len(query)
     for row in chosen:
         total += row.stop - row.start
     weights = np.empty(total, np.float32)
-    owners, earlier, touched = np.empty(total, np.int32), np.empty(total, np.int32), np.empty(total, np.int32)
-    filled = 0
-    for owner in range(len(chosen) + 1):
-        own = entries[chosen[owner].start : chosen[owner].stop] if owner < len(chosen) else query
+    slots, earlier, met = np.empty(total, np.int32), np.empty(total, np.int32), np.empty(total, np.int32)
+    filled, distinct = 0, 0
+    for slot in range(len(chosen) + 1):  # chain together the uses of each term
+        own = entries[chosen[slot - 1].start : chosen[slot - 1].stop] if slot else query
         weigh(own, terms, documents, weights[filled:])
         for entry in own:
             term = terms[entry.term]
-            touched[filled] = entry.term
-            if term.field < COSINE_FIELDS:
-                line, weight, other = out[term.field, owner], weights[filled], term.scratch
-                owners[filled], earlier[filled], term.scratch = owner, other, filled
-                while other != NONE:
-                    line[owners[other]] += weight * weights[other]
-                    other = earlier[other]
+            met[distinct] = entry.term
+            distinct += term.scratch == NONE
+            slots[filled], earlier[filled], term.scratch = slot, term.scratch, filled
             filled += 1
-    for each in touched:
-        terms[each].scratch = NONE
+    column = np.zeros(SLOTS, np.float32)
+    for position in range(distinct):
+        term = terms[met[position]]
+        last, term.scratch = term.scratch, NONE
+        if term.field >= COSINE_FIELDS or earlier[last] == NONE:
+            continue
+        use = last
+        while use != NONE:
+            column[slots[use]], use = weights[use], earlier[use]
+        use = last
+        while use != NONE:
+            field, slot, weight = np.uint64(term.field), np.uint64(slots[use]), weights[use]
+            for other in range(SLOTS):
+                out[field, slot, other] += weight * column[other]
+            use = earlier[use]
+        for other in range(SLOTS):
+            column[other] = 0
 
 
 @kernel
-def ridge_weights(gram: np.ndarray, diagonal: float) -> np.ndarray:
-    """How much each neighbour's folder counts for the query, which is last in `gram`. Overwrites it."""
-    count = len(gram) - 1
-    for i in range(count + 1):  # Cholesky, which leaves the last row half solved
-        for j in range(min(i + 1, count)):
-            known = np.float32(0)
-            for k in range(np.uint64(j)):
-                known += gram[i, k] * gram[j, k]
-            gram[i, j] = (
-                (gram[i, j] - known) / gram[j, j] if j < i else math.sqrt(max(diagonal - float(known), 1e-3))
-            )
-    weights = gram[count, :count]
-    for i in range(count - 1, -1, -1):
-        weight = weights[i] / gram[i, i]
-        weights[i] = weight
-        for k in range(np.uint64(i)):
-            weights[k] -= weight * gram[i, k]
-    return weights
+def ridge_votes(grams: np.ndarray, diagonals: np.ndarray) -> np.ndarray:
+    """For each gram matrix, how much each slot's folder counts for the query. By conjugate gradients."""
+    votes = np.zeros((len(grams), SLOTS), np.float32)
+    residual, direction, image = (
+        np.empty(SLOTS, np.float32),
+        np.empty(SLOTS, np.float32),
+        np.empty(SLOTS, np.float32),
+    )
+    for which in range(len(grams)):
+        gram, previous = grams[which], np.float32(1)
+        for i in range(SLOTS):
+            gram[i, i] = diagonals[which]
+            residual[i], direction[i] = gram[0, i], 0
+        for _ in range(_ITERATIONS):
+            residual[0] = 0  # the query is not its own neighbour
+            size, curvature = np.float32(1e-20), np.float32(1e-20)
+            for i in range(SLOTS):
+                size += residual[i] * residual[i]
+            for i in range(SLOTS):
+                direction[i] = residual[i] + size / previous * direction[i]
+            for i in range(SLOTS):
+                total = np.float32(0)
+                for j in range(SLOTS):
+                    total += gram[i, j] * direction[j]
+                image[i] = total
+                curvature += total * direction[i]
+            for i in range(SLOTS):
+                votes[which, i] += size / curvature * direction[i]
+                residual[i] -= size / curvature * image[i]
+            previous = size
+    return votes

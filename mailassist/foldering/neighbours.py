@@ -9,49 +9,48 @@ from typing import NamedTuple
 import numpy as np
 
 from mailassist.foldering import neighbour_kernels as kernels
-from mailassist.foldering.meaning import PART
+from mailassist.foldering.meaning import PART, WIDTH
 from mailassist.foldering.memory import QUANTUM, Encoded, Memory
+from mailassist.foldering.neighbour_kernels import SLOTS
 from mailassist.foldering.terms import COSINE_FIELDS, Field
 
-NEIGHBOURS = 96
+NEIGHBOURS = SLOTS - 1
 _SEARCH_TERMS = 64
 _SEARCH_MIX = np.array([1, 0.4, 0.5] + [0] * (len(Field) - COSINE_FIELDS), np.float32) / 254
 # Text, subject, people; then the embeddings of the sender, the recipients and the words.
 _MIXES = np.array([[1, 0.25, 0.36, 0.08, 0.08, 0.25], [1, 0.3, 0, 0, 0, 0.2]], np.float32)
+_SCALED_MIXES = (
+    _MIXES / _MIXES.sum(axis=1, keepdims=True) / np.repeat(np.array([1, QUANTUM**2], np.float32), 3)
+)
 _RIDGE = 0.7
+_DIAGONALS = 1 + _RIDGE / _MIXES.sum(axis=1)[[0, 1, 0, 0]]
 _NEAR_DAYS = 30
 
 
 class Neighbourhood(NamedTuple):
     rows: np.ndarray
     likeness: np.ndarray  # [measure, neighbour]: text, subject, people, everything, everything and time
-    votes: np.ndarray  # [regression, neighbour]: how much its folder counts
+    votes: np.ndarray  # [regression, neighbour]: on everything, content, everything squared, and with time
     overlap: np.ndarray  # for each folder, summed over all its messages that the search met
 
 
 def neighbourhood(memory: Memory, query: Encoded) -> Neighbourhood:
     found, overlap = _search(memory, query)
-    rows, last = memory.rows[found], len(found)
-    cosines = np.zeros((COSINE_FIELDS + 3, last + 1, last + 1), np.float32)
+    rows, used = memory.rows[found], slice(1, len(found) + 1)
+    cosines = np.zeros((COSINE_FIELDS + 3, SLOTS, SLOTS), np.float32)
     kernels.cosines(query.entries, rows, memory.terms, memory.entries, memory.documents, cosines)
-    vectors = np.vstack([memory.vectors[found], query.vector]) / np.float32(QUANTUM)
-    for part, out in enumerate(cosines[COSINE_FIELDS:]):
-        section = vectors[:, part * PART : (part + 1) * PART]
-        np.matmul(section, section.T, out=out)
-    everything, content = (_MIXES @ cosines.reshape(len(cosines), -1)).reshape(-1, last + 1, last + 1)
-    most, most_content = _MIXES.sum(axis=1)
-    days = np.append(rows["day"] - query.day, 0).astype(np.float32)
-    closeness = 1 / (1 + np.abs(days[:, None] - days) / _NEAR_DAYS)
-    overall = everything[last, :last] / most
-    likeness = np.vstack([cosines[:COSINE_FIELDS, last, :last], overall, overall * closeness[last, :last]])
-    regressions = (
-        (everything * (0.4 + 0.6 * closeness), most),
-        (everything**2 / most, most),
-        (everything, most),
-        (content, most_content),
-    )
-    votes = np.array([kernels.ridge_weights(gram, diagonal + _RIDGE) for gram, diagonal in regressions])
-    return Neighbourhood(rows, likeness, votes, overlap)
+    vectors, days = np.zeros((SLOTS, WIDTH), np.float32), np.zeros(SLOTS, np.float32)
+    vectors[0], vectors[used], days[used] = query.vector, memory.vectors[found], rows["day"] - query.day
+    parts = vectors.reshape(SLOTS, 3, PART).transpose(1, 0, 2)
+    np.matmul(parts, parts.transpose(0, 2, 1), out=cosines[COSINE_FIELDS:])
+    grams = np.empty((4, SLOTS, SLOTS), np.float32)
+    np.matmul(_SCALED_MIXES, cosines.reshape(len(cosines), -1), out=grams[:2].reshape(2, -1))
+    everything, closeness = grams[0], _NEAR_DAYS / (_NEAR_DAYS + np.abs(days[:, None] - days))
+    np.square(everything, out=grams[2])
+    np.multiply(everything, 0.4 + 0.6 * closeness, out=grams[3])
+    overall = everything[0, used]
+    likeness = np.array([*cosines[:COSINE_FIELDS, 0, used], overall, overall * closeness[0, used]])
+    return Neighbourhood(rows, likeness, kernels.ridge_votes(grams, _DIAGONALS)[:, used], overlap)
 
 
 def _search(memory: Memory, query: Encoded) -> tuple[np.ndarray, np.ndarray]:

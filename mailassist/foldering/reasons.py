@@ -76,7 +76,7 @@ def _shared_words(memory: Memory, evidence: Evidence, folder: int) -> list[str]:
     """Those that most made this folder's nearest messages count."""
     query, near = evidence.query, evidence.near
     shares = np.zeros(len(query.all_terms), np.float32)
-    _share_out(query.all_terms, near.rows, near.votes[0], folder, memory.terms, memory.entries, shares)
+    _share_out(query.all_terms, near.rows, near.votes[1], folder, memory.terms, memory.entries, shares)
     shares[query.kept] *= query.weights
     words = text_words(evidence.digest)
     telling = [each for each in query.kept[np.argsort(-shares[query.kept])[:12]].tolist() if shares[each] > 0]

@@ -12,7 +12,7 @@ from mailassist.store.library import Library
 Arrays = Mapping[str, np.ndarray]
 
 # Raise this whenever a change to the code makes saved models mean something else.
-_FORMAT = 2
+_FORMAT = 3
 
 
 class Cache:
