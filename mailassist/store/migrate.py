@@ -14,6 +14,7 @@ MIGRATIONS = sorted((Path(__file__).parent / "migrations").glob("*.sql"))
 def migrate(db: sqlite3.Connection, path: Path) -> None:
     if _version(db, path) == len(MIGRATIONS):
         return
+    db.execute("PRAGMA page_size = 16384")  # counts only in a new file
     _use_write_ahead_log(db)
     db.execute("BEGIN IMMEDIATE")
     with db:
