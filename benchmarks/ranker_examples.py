@@ -12,7 +12,7 @@ from mailassist.foldering.ranker import Ranker
 from mailassist.foldering.replay import WARM_UP, is_due
 
 _EMPTY_FOR = 300  # messages, between a folder's creation and its first use
-_BACKLOG_EVERY, _BACKLOG_SAMPLES = 100, 40
+_BACKLOG_EVERY, _BACKLOG_SAMPLES, _OLD_SAMPLES = 100, 40, 20
 _BEGINNERS, _BEGINNER_MESSAGES = 12, 60
 _UNUSED = Ranker(*[np.zeros(0)] * 4)
 
@@ -33,7 +33,7 @@ def _example(model: FolderModel, offered: dict[int, str], filed: Filed) -> Examp
 
 
 def _over_time(mailbox: Mailbox, generator: np.random.Generator) -> Iterator[Example]:
-    """Each message as it comes, and now and then a backlog of later ones."""
+    """Each message as it comes, and now and then a backlog of later ones and some old ones left unfiled."""
     filed, paths = mailbox.filed, mailbox.paths
     first_use = {
         folder: position for position, each in reversed(list(enumerate(filed))) for folder in each.folders
@@ -52,6 +52,9 @@ def _over_time(mailbox: Mailbox, generator: np.random.Generator) -> Iterator[Exa
             later = filed[position : position + max(position // 4, _BACKLOG_EVERY)]
             for chosen in generator.permutation(len(later))[:_BACKLOG_SAMPLES]:
                 yield _example(model, offered, later[chosen])
+            for chosen in generator.permutation(position)[:_OLD_SAMPLES]:
+                with model.memory.without(filed[chosen].message, filed[chosen].digest):
+                    yield _example(model, offered, filed[chosen])
         model.learn(*lesson, trial=False)
 
 

@@ -10,7 +10,20 @@ import click
 from platformdirs import user_data_path
 
 from mailassist import __version__
-from mailassist.cli import exporting, filing, folders, importing, listing, suggesting, tags
+from mailassist.cli import (
+    accounts,
+    attachments,
+    automatic,
+    evaluating,
+    exporting,
+    filing,
+    folders,
+    importing,
+    listing,
+    suggesting,
+    syncing,
+    tags,
+)
 from mailassist.errors import UserError
 
 
@@ -64,8 +77,14 @@ cli.add_command(importing.refresh)
 cli.add_command(exporting.export)
 cli.add_command(suggesting.train)
 cli.add_command(suggesting.suggest)
+cli.add_command(evaluating.evaluate)
 cli.add_command(listing.list_messages)
 cli.add_command(filing.file)
 cli.add_command(filing.undo)
 cli.add_command(folders.folders)
 cli.add_command(tags.tags)
+cli.add_command(accounts.account)
+cli.add_command(syncing.sync)
+cli.add_command(syncing.moves)
+cli.add_command(attachments.attachments)
+cli.add_command(automatic.automatic)

@@ -11,26 +11,23 @@ from mailassist.foldering.terms import COSINE_FIELDS, Field
 KEYS = list(Field)[COSINE_FIELDS:]
 DEPTH = 100  # of the newest lessons with each key
 COUNT, LATEST, NEAR_IN_TIME = range(3)
-_RECENT_LESSONS = 600
+_AROUND = 500  # lessons
 _RECENCY_DAYS = (0.1, 2.0, 14.0, 90.0)
 
 
 class History(NamedTuple):
     tallies: np.ndarray  # [key, statistic, folder]
     messages: np.ndarray  # [key]: how many were counted; one may be in several folders
-    recent: np.ndarray  # [time scale, folder]: the latest lessons, weighted by how near in time their mail is
+    recent: np.ndarray  # [time scale, folder]: lessons, weighted by how near in time their mail is
+    gap: float  # in days, to the nearest lesson
 
 
 def history(memory: Memory, query: Encoded) -> History:
     folders, rows = len(memory.folder_ids), memory.rows[: memory.row_count]
-    found = History(
-        np.zeros((len(KEYS), 3, folders), np.float32),
-        np.zeros(len(KEYS), np.int32),
-        np.zeros((len(_RECENCY_DAYS), folders), np.float32),
-    )
-    _count_keys(query.entries, query.day, memory.terms, memory.entries, rows, found.tallies, found.messages)
-    _count_recent(query.day, rows, found.recent)
-    return found
+    tallies, messages = np.zeros((len(KEYS), 3, folders), np.float32), np.zeros(len(KEYS), np.int32)
+    _count_keys(query.entries, query.day, memory.terms, memory.entries, rows, tallies, messages)
+    recent = np.zeros((len(_RECENCY_DAYS), folders), np.float32)
+    return History(tallies, messages, recent, gap=_count_recent(query.day, rows, recent))
 
 
 @kernel
@@ -73,13 +70,18 @@ def _count_keys(
 
 
 @kernel
-def _count_recent(day: float, rows: np.ndarray, out: np.ndarray) -> None:
-    seen = 0
-    for position in range(len(rows) - 1, -1, -1):
+def _count_recent(day: float, rows: np.ndarray, out: np.ndarray) -> float:
+    """Looks at the latest lessons, and at those around `day`: a training leaves the rows in order of date."""
+    low, high = 0, len(rows)
+    while low < high:
+        middle = (low + high) // 2
+        low, high = (middle + 1, high) if rows[middle].day <= day else (low, middle)
+    gap, position, before = np.inf, len(rows) - 1, 0
+    while position >= 0 and before < _AROUND:
         row = rows[position]
         if row.folder != NONE:
+            gap, before = min(gap, abs(day - row.day)), before + (position < low)
             for scale in range(len(_RECENCY_DAYS)):
                 out[scale, row.folder] += 1 / (1 + abs(day - row.day) / _RECENCY_DAYS[scale]) ** 2
-            seen += 1
-            if seen == _RECENT_LESSONS:
-                break
+        position = position - 1 if position > len(rows) - _AROUND else min(position - 1, low + _AROUND)
+    return gap

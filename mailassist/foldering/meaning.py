@@ -1,5 +1,7 @@
 """A message as embeddings: its sender's, its recipients' mean and its words' mean, each of length one."""
 
+from collections.abc import Iterable
+
 import numpy as np
 
 from mailassist.embeddings.vectors import UNKNOWN, Embeddings, Vectors, unit_rows
@@ -8,7 +10,7 @@ from mailassist.mail.digest import Digest
 
 PART = 100
 WIDTH = 3 * PART
-WORDS = slice(2 * PART, WIDTH)
+QUANTUM = 127  # vectors of length one are kept as bytes
 _MAX_CHARACTERS = 1500
 _COMMON_RANK = 200  # words more frequent than this say little, and count for less
 
@@ -21,23 +23,32 @@ class Meaning:
         words, people = (embeddings.words, embeddings.people) if embeddings else (blank, blank)
         self._word_rows, self._people_rows = words.index, people.index
         rank = np.arange(len(words.keys), dtype=np.float32)[:, None]
-        self._words = _centred(words.matrix) * (rank / (rank + _COMMON_RANK))
-        self._people = _centred(people.matrix)
+        self._words = centred(words.matrix) * (rank / (rank + _COMMON_RANK))
+        self._people = centred(people.matrix)
 
     def of_message(self, digest: Digest) -> np.ndarray:
         recipients = [self._people_rows.get(each, 0) for each in digest.recipients.split()[:MAX_RECIPIENTS]]
         parts = np.empty((3, PART), np.float32)
         parts[0] = self._people[self._people_rows.get(digest.sender, 0)]
         parts[1] = self._people[recipients].sum(axis=0)
-        parts[2] = self.of_words(digest.text[:_MAX_CHARACTERS].split())
+        parts[2] = self.of_text(digest)
         return unit_rows(parts).ravel()
+
+    def of_text(self, digest: Digest) -> np.ndarray:
+        return self.of_words(digest.text[:_MAX_CHARACTERS].split())
 
     def of_words(self, words: list[str]) -> np.ndarray:
         rows = [row for row in map(self._word_rows.get, dict.fromkeys(words)) if row is not None]
         return self._words[rows].sum(axis=0)
 
 
-def _centred(matrix: np.ndarray) -> np.ndarray:
+def text_vectors(meaning: Meaning, digests: Iterable[Digest]) -> np.ndarray:
+    """One compact row for each message."""
+    sums = np.fromiter(map(meaning.of_text, digests), np.dtype((np.float32, PART)))
+    return np.rint(unit_rows(sums) * QUANTUM).astype(np.int8)
+
+
+def centred(matrix: np.ndarray) -> np.ndarray:
     """Trained vectors all lean one way, which would make everything look alike."""
     unit = unit_rows(matrix)
     return unit_rows(unit - unit.mean(axis=0)) if len(matrix) else matrix

@@ -8,13 +8,12 @@ import numpy as np
 
 from mailassist.foldering import index
 from mailassist.foldering.index import ENTRY, NONE, ROW, TERM
-from mailassist.foldering.meaning import WIDTH
+from mailassist.foldering.meaning import QUANTUM, WIDTH
 from mailassist.foldering.terms import Field, term_lines
 from mailassist.mail.digest import Digest
 
 _MAX_WORDS = 128  # of each message, the most telling
 _SECONDS_A_DAY = 86_400
-QUANTUM = 127  # vectors of length one are kept as bytes
 
 
 class Encoded(NamedTuple):
@@ -62,7 +61,8 @@ class Memory:
             kept = np.delete(kept, np.argsort(-weights[:words], kind="stable")[_MAX_WORDS:])
             entries, weights = entries[kept], weights[: len(kept)]
             index.weigh(entries, self.terms, self.documents, weights)
-        day = self.newest_day() if digest.date is None else digest.date / _SECONDS_A_DAY
+        newest = float(self.rows[self.row_count - 1]["day"]) if self.row_count else 0.0
+        day = newest if digest.date is None else digest.date / _SECONDS_A_DAY
         return Encoded(all_terms, kept, entries, weights, day, np.rint(vector * QUANTUM).astype(np.int8))
 
     def remember(self, message: int, encoded: Encoded, folders: list[int]) -> None:
@@ -112,12 +112,6 @@ class Memory:
             if len(rows):
                 self.rows["folder"][rows] = folders
                 self._count(digest, rows, +1)
-
-    def newest_day(self) -> float:
-        row = self.row_count - 1
-        while row >= 0 and self.rows[row]["folder"] == NONE:
-            row -= 1
-        return float(self.rows[row]["day"]) if row >= 0 else 0.0
 
     def to_arrays(self) -> dict[str, np.ndarray]:
         return {

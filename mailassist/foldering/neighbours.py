@@ -9,8 +9,8 @@ from typing import NamedTuple
 import numpy as np
 
 from mailassist.foldering import neighbour_kernels as kernels
-from mailassist.foldering.meaning import PART, WIDTH
-from mailassist.foldering.memory import QUANTUM, Encoded, Memory
+from mailassist.foldering.meaning import PART, QUANTUM, WIDTH
+from mailassist.foldering.memory import Encoded, Memory
 from mailassist.foldering.neighbour_kernels import SLOTS
 from mailassist.foldering.terms import COSINE_FIELDS, Field
 

@@ -6,8 +6,8 @@ import numpy as np
 
 from mailassist.embeddings.vectors import unit_rows
 from mailassist.foldering.history import COUNT, DEPTH, KEYS, LATEST, NEAR_IN_TIME, History, history
-from mailassist.foldering.meaning import PART
-from mailassist.foldering.memory import QUANTUM, Encoded, Memory
+from mailassist.foldering.meaning import PART, QUANTUM
+from mailassist.foldering.memory import Encoded, Memory
 from mailassist.foldering.names import PLACES, FolderNames
 from mailassist.foldering.neighbours import Neighbourhood, neighbourhood
 from mailassist.foldering.terms import Field, is_reply
@@ -59,7 +59,7 @@ def gather(
     centres = unit_rows(memory.folder_vectors[offered].reshape(-1, 3, PART))
     situation = [
         reply,
-        1 / (1 + abs(query.day - memory.newest_day())),
+        1 / (1 + past.gap),
         *1 / (1 + past.messages[_FAMILIARITY]),
         1 / max(1, int(np.count_nonzero(sizes))),
         1 / np.sqrt(1 + memory.documents),

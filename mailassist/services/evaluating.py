@@ -1,13 +1,14 @@
 """Scores suggestions on the user's own filed mail. Changes nothing."""
 
 from collections.abc import Sequence
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
 from mailassist.embeddings.vectors import Embeddings
 from mailassist.foldering import replay as replaying
 from mailassist.foldering.calibration import calibration_error
+from mailassist.foldering.meaning import Meaning
 from mailassist.foldering.ranker import Ranker
 from mailassist.foldering.replay import Outcome
 from mailassist.progress import Progress, reported, silent
@@ -17,9 +18,12 @@ from mailassist.store.folders import all_folders
 from mailassist.store.lessons import filed_ids, lessons, newest_ids
 from mailassist.store.library import Library
 
-__all__ = ["Outcome", "Score", "embeddings_before", "replay", "score"]
+if TYPE_CHECKING:
+    from mailassist.foldering.paper import Result
 
 RECENT = 5000
+PAPER_MESSAGES = 10_000  # the newest
+_END_OF_TIME = 2**62
 
 
 class Score(NamedTuple):
@@ -74,3 +78,13 @@ def score(outcomes: Sequence[Outcome]) -> Score | None:
         sure_share=float(sure.mean()),
         sure_right=float(right[sure].mean()) if sure.any() else None,
     )
+
+
+def paper_protocol(library: Library, account: int, progress: Progress = silent) -> list["Result"]:
+    """As in the paper, the embeddings have read all the mail, though none of its folders."""
+    from mailassist.foldering.paper import paper_results
+
+    filed = list(filed_mail(library, filed_ids(library, account)[-PAPER_MESSAGES:]))
+    meaning = Meaning(embeddings_before(library, _END_OF_TIME, progress) if filed else None)
+    paths = paths_on_offer(all_folders(library), account)
+    return paper_results(filed, paths, meaning, Ranker.shipped(), progress)

@@ -5,6 +5,7 @@ from collections.abc import Iterable, Iterator
 import numpy as np
 
 from mailassist.embeddings.vectors import Embeddings
+from mailassist.foldering.meaning import Meaning, text_vectors
 from mailassist.mail.digest import Digest
 from mailassist.progress import Progress, reported, silent
 from mailassist.store.accounts import all_accounts
@@ -22,7 +23,6 @@ _STALE_SHARE = 0.1
 
 def train(library: Library, progress: Progress = silent) -> int:
     """Says how many messages it read. Until it has finished, the earlier models stay in use."""
-    from mailassist.foldering.meaning import Meaning
     from mailassist.services.learning import learn_account, model_name
 
     cache, change, total = Cache(library), last_change(library), message_count(library)
@@ -36,7 +36,9 @@ def train(library: Library, progress: Progress = silent) -> int:
         model_name(account.id): learn_account(library, account.id, meaning, progress).to_arrays()
         for account in all_accounts(library)
     }
+    texts = text_vectors(meaning, _digests(library, ids, "Placing messages", progress))
     progress("Saving", 0, 0)
+    cache.save("texts", {"ids": np.array(ids, np.int64), "vectors": texts} | run)
     for name, arrays in models.items():
         cache.save(name, arrays | run | {"change": np.array(change)})
     cache.save("rarity", rarity.to_arrays())

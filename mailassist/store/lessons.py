@@ -64,3 +64,8 @@ def newest_ids(library: Library, limit: int, before: int | None = None) -> list[
         limit,
         before,
     )[::-1]
+
+
+def ids_after(library: Library, message: int) -> list[int]:
+    """The messages added since that one."""
+    return library.column("SELECT id FROM messages WHERE id > ?", message)
