@@ -20,6 +20,7 @@ from mailassist.cli import (
     folders,
     importing,
     listing,
+    searching,
     suggesting,
     syncing,
     tags,
@@ -79,6 +80,7 @@ cli.add_command(suggesting.train)
 cli.add_command(suggesting.suggest)
 cli.add_command(evaluating.evaluate)
 cli.add_command(listing.list_messages)
+cli.add_command(searching.search)
 cli.add_command(filing.file)
 cli.add_command(filing.undo)
 cli.add_command(folders.folders)

@@ -1,7 +1,7 @@
 """Writes the folders as they now stand, with each message's bytes unchanged."""
 
 import shutil
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -9,6 +9,7 @@ from pathlib import Path
 from mailassist.errors import UserError
 from mailassist.mail.file_names import UniqueNames
 from mailassist.progress import Progress, silent
+from mailassist.services.attachments import fetch_whole
 from mailassist.sources.writers import FORMATS, Outgoing, directory_name, record_names
 from mailassist.store.accounts import all_accounts
 from mailassist.store.downloads import trimmed_sizes
@@ -38,8 +39,12 @@ def export(
     format: str = "mbox",
     progress: Progress = silent,
     account: int | None = None,
+    complete: Callable[[Library, list[int], Progress], object] | None = fetch_whole,
 ) -> ExportReport:
-    """`format` is "mbox" or "maildir", and `target` new or empty. Several accounts get a directory each."""
+    """`format` is "mbox" or "maildir", and `target` new or empty. Several accounts get a directory each.
+
+    `complete` first fetches the attachments that are only on a server.
+    """
     accounts = _as_filed(library, account)
     if not accounts:
         raise UserError("There is nothing to export. Import some mail first.")
@@ -56,6 +61,8 @@ def export(
 
     names = UniqueNames()
     with _staged(target) as stage:
+        if complete:
+            complete(library, [message for ids in placed for message in ids], progress)
         for name, folders in accounts.items():
             root = stage / names.claim(directory_name(name), "") if len(accounts) > 1 else stage
             root.mkdir(mode=0o700, exist_ok=True)

@@ -13,12 +13,16 @@ from mailassist.store.placements import confirm, placements_of
 
 
 def file_messages(
-    library: Library, filings: Iterable[tuple[int, int]], *, source: int | None = None, automatic: bool = False
+    library: Library,
+    filings: Iterable[tuple[int, int]],
+    *,
+    source: int | None = None,
+    automatic: bool = False,
 ) -> Batch | None:
     """Moves each (message, target folder) as one step of undo. None if all were in place already.
 
-    A message leaves `source` when that is given. Otherwise it leaves the inbox or, if it is not there,
-    the folders that it is filed in.
+    A message leaves `source` when that is given and is not All Mail. Otherwise it leaves the inbox or,
+    if it is not there, the folders that it is filed in.
     """
     targets = dict(filings)
     with library.transaction():
@@ -60,7 +64,7 @@ def redo(library: Library, undone: Batch) -> Batch | None:
 
 def _origins(held_by: list[Folder], source: int | None) -> list[Folder]:
     return (
-        [folder for folder in held_by if folder.id == source]
+        [folder for folder in held_by if folder.id == source and folder.role is not Role.ALL]
         or [folder for folder in held_by if folder.role is Role.INBOX]
         or [folder for folder in held_by if folder.role is None]
         or [folder for folder in held_by if folder.role is not Role.ALL]

@@ -8,6 +8,7 @@ from mailassist.store import folders as stored
 from mailassist.store.accounts import account_named, all_accounts
 from mailassist.store.folders import Folder, all_folders
 from mailassist.store.library import Library
+from mailassist.store.servers import delimiter_of
 
 MAX_PATH_LENGTH = 500
 
@@ -44,7 +45,9 @@ def suggestible(folders: list[Folder]) -> list[Folder]:
         folder
         for folder in folders
         if folder.role is None
-        and not any(folder.account == top.account and folder.is_within(top.path) for top in excluded + discarded)
+        and not any(
+            folder.account == top.account and folder.is_within(top.path) for top in excluded + discarded
+        )
     ]
 
 
@@ -55,7 +58,10 @@ def create_folder(library: Library, account: int, path: str) -> Folder:
         try:
             return folders_named(library, path, account)[0]
         except UserError:
-            return stored.folder_by_id(library, stored.ensure_folder(library, account, path))
+            delimiter = delimiter_of(library, account)
+        if delimiter not in ("", "/") and delimiter in path:
+            raise UserError(f"This server allows no {delimiter!r} in a folder's name. Choose another name.")
+        return stored.folder_by_id(library, stored.ensure_folder(library, account, path))
 
 
 def rename_folder(library: Library, folder: Folder, path: str) -> None:
@@ -66,7 +72,9 @@ def rename_folder(library: Library, folder: Folder, path: str) -> None:
     with library.transaction():
         siblings = [other for other in all_folders(library) if other.account == folder.account]
         renamed = {
-            other.id: path + other.path[len(folder.path) :] for other in siblings if other.is_within(folder.path)
+            other.id: path + other.path[len(folder.path) :]
+            for other in siblings
+            if other.is_within(folder.path)
         }
         for other in siblings:
             if other.path in renamed.values() and renamed.get(other.id) != other.path:

@@ -75,7 +75,8 @@ def last_standing(library: Library) -> int | None:
     """The user's newest filing that has not been undone."""
     batch: int | None = library.value(
         f"""SELECT id FROM batches WHERE reverses IS NULL AND NOT undone AND NOT automatic
-            AND EXISTS (SELECT 1 FROM moves WHERE batch = batches.id AND {_STANDING}) ORDER BY id DESC LIMIT 1"""
+            AND EXISTS (SELECT 1 FROM moves WHERE batch = batches.id AND {_STANDING})
+            ORDER BY id DESC LIMIT 1"""
     )
     return batch
 
@@ -117,4 +118,6 @@ def _append(library: Library, batch: int, move: Move) -> None:
 
 def _has_later_move(library: Library, message: int, row: int) -> bool:
     """A later move starts from where this one ends, so this one must still be carried out."""
-    return bool(library.value(f"SELECT 1 FROM moves WHERE message = ? AND id > ? AND {_STANDING}", message, row))
+    return bool(
+        library.value(f"SELECT 1 FROM moves WHERE message = ? AND id > ? AND {_STANDING}", message, row)
+    )

@@ -23,7 +23,8 @@ def placements_of(library: Library, message: int) -> dict[int, bool]:
 def confirm(library: Library, message: int, folder: int) -> None:
     """Makes an automatic filing the user's own, and so a lesson."""
     library.db.execute(
-        "UPDATE placements SET automatic = 0 WHERE message = ? AND folder = ? AND automatic", (message, folder)
+        "UPDATE placements SET automatic = 0 WHERE message = ? AND folder = ? AND automatic",
+        (message, folder),
     )
 
 

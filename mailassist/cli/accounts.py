@@ -1,0 +1,159 @@
+"""`account` and its subcommands."""
+
+from collections.abc import Callable
+from dataclasses import replace
+from datetime import UTC, datetime
+from typing import Any
+
+import click
+
+from mailassist.cli.asking import ask_secret
+from mailassist.cli.common import (
+    counted,
+    json_option,
+    open_library,
+    print_json,
+    print_text,
+    progress_bar,
+    say,
+)
+from mailassist.errors import UserError
+from mailassist.sources.imap.providers import provider_at, provider_of
+from mailassist.sources.imap.server import OAUTH_PROVIDERS, STARTTLS_PORT, TLS_PORT, Server
+from mailassist.store import outbox, servers
+from mailassist.store.accounts import account_named, all_accounts
+from mailassist.store.library import Library
+
+_SERVER_OPTIONS = (
+    click.option("--user", help="The user name, usually your address."),
+    click.option("--host", help="The IMAP server. An address at a well-known provider fills it in."),
+    click.option("--port", type=click.IntRange(1, 65535), help="Default: 993, or 143 with --starttls."),
+    click.option(
+        "--starttls/--tls", default=None, help="How to encrypt. Default: TLS, or STARTTLS on port 143."
+    ),
+    click.option("--ca-file", metavar="FILE", help="Trust this certificate instead of the system's."),
+    click.option(
+        "--password-command", metavar="CMD", help="Prints the password. Otherwise the keyring keeps it."
+    ),
+    click.option(
+        "--oauth", type=click.Choice([*OAUTH_PROVIDERS, "none"]), help="Sign in through the browser."
+    ),
+    click.option("--client-id", help="Your own OAuth client ID."),
+)
+
+
+def _server_options(command: Callable[..., None]) -> Callable[..., None]:
+    for option in reversed(_SERVER_OPTIONS):
+        command = option(command)
+    return command
+
+
+@click.group()
+def account() -> None:
+    """Add, edit, list and remove accounts."""
+
+
+@account.command()
+@click.argument("name")
+@_server_options
+def add(name: str, **options: Any) -> None:
+    """Add an IMAP account, once signing in to it has worked. NAME may be its address."""
+    user = options["user"] or (name if "@" in name else "")
+    if not user:
+        raise UserError("Give the user name with --user. It is usually your address.")
+    if options["host"]:
+        server = Server(options["host"], user)
+    elif provider := provider_of(user):
+        server = Server(provider.host, user, provider.port, provider.starttls)
+    else:
+        raise UserError(f"The server for {user} is not known. Give it with --host.")
+    server = _changed(server, options)
+    provider = provider_at(server.host, server.port)
+    if provider and provider.hint and provider.takes_password and not server.oauth:
+        say(provider.hint)
+    with open_library() as library:
+        _save(library, name, server)
+    say(f"Added {name}. `mailassist sync` fetches its mail.")
+
+
+@account.command()
+@click.argument("name")
+@click.option("--name", "new_name", metavar="NAME", help="Rename it.")
+@click.option("--sign-in", is_flag=True, help="Ask for the password again, or sign in through the browser.")
+@_server_options
+def edit(name: str, new_name: str | None, sign_in: bool, **options: Any) -> None:
+    """Change an IMAP account. An empty value clears --ca-file or --password-command."""
+    from mailassist.services.server_accounts import server_of
+
+    with open_library() as library:
+        found = account_named(library, name).id
+        server = _changed(server_of(library, found), options)
+        _save(library, new_name or name, server, account=found, new_secret=sign_in)
+    say(f"Saved {new_name or name}.")
+
+
+@account.command()
+@click.argument("name")
+@click.option("--yes", is_flag=True, help="Do not ask first.")
+def remove(name: str, yes: bool) -> None:
+    """Remove an account and its mail from the library. Servers and imported files are left alone."""
+    from mailassist.services.accounts import remove_account
+
+    with open_library() as library:
+        found = account_named(library, name)
+        unsent = sum(move.account == found.id for move in outbox.pending_moves(library))
+        warning = f" {counted(unsent, 'move')} not yet sent to its server will be dropped." if unsent else ""
+        if not yes:
+            click.confirm(f"Remove {name} and its mail from the library?{warning}", abort=True, err=True)
+        with progress_bar() as progress:
+            remove_account(library, found.id, progress)
+    say(f"Removed {name}.")
+
+
+@account.command("list")
+@json_option
+def list_accounts(as_json: bool) -> None:
+    """List the accounts."""
+    with open_library() as library:
+        for each in all_accounts(library):
+            settings = servers.settings_of(library, each.id) if each.remote else {}
+            settings.pop("keyring_entry", None)
+            moment = servers.synced_at(library, each.id)
+            synced = datetime.fromtimestamp(moment, UTC) if moment else None
+            if as_json:
+                record = {
+                    "account": each.name,
+                    "remote": each.remote,
+                    "synced": synced and synced.isoformat(),
+                }
+                print_json(record | settings)
+            elif each.remote:
+                when = f"synced {synced.astimezone():%Y-%m-%d %H:%M}" if synced else "not yet synced"
+                print_text(
+                    f"{each.name}: {settings['user']} on {settings['host']}:{settings['port']}, {when}"
+                )
+            else:
+                print_text(f"{each.name}: imported mail")
+
+
+def _changed(server: Server, options: dict[str, Any]) -> Server:
+    given = {name: value for name, value in options.items() if value is not None}
+    if "starttls" not in given and given.get("port") in (TLS_PORT, STARTTLS_PORT):
+        given["starttls"] = given["port"] == STARTTLS_PORT
+    if "starttls" in given and server.port in (TLS_PORT, STARTTLS_PORT):
+        given.setdefault("port", STARTTLS_PORT if given["starttls"] else TLS_PORT)
+    server = replace(server, **given)
+    provider = provider_at(server.host, server.port)
+    if server.oauth == "none":
+        return replace(server, oauth="", client_id="")
+    if provider and not server.oauth and (server.client_id or not provider.takes_password):
+        return replace(server, oauth=provider.oauth)
+    return server
+
+
+def _save(library: Library, name: str, server: Server, **how: Any) -> None:
+    from mailassist.services.server_accounts import save_account
+
+    _, credentials = save_account(library, name, server, ask_secret, **how)
+    if not credentials.keep():
+        say("No keyring is available, so you will be asked each time. --password-command avoids that.")

@@ -1,0 +1,49 @@
+"""`attachments`."""
+
+from pathlib import Path
+
+import click
+
+from mailassist.cli.asking import ask_secret
+from mailassist.cli.common import json_option, message_id_type, open_library, print_json, print_text
+from mailassist.errors import UserError
+
+
+@click.command()
+@click.argument("message", type=message_id_type, metavar="ID")
+@click.option(
+    "--save",
+    "folder",
+    type=click.Path(file_okay=False, path_type=Path),
+    metavar="DIR",
+    help="Save them here.",
+)
+@json_option
+def attachments(message: int, folder: Path | None, as_json: bool) -> None:
+    """List or save a message's attachments, fetching any still on the server."""
+    from mailassist.mail.display import render
+    from mailassist.services.attachments import fetch_whole
+    from mailassist.services.server_accounts import credentials_for
+    from mailassist.store.messages import original
+
+    with open_library() as library:
+        problems = fetch_whole(
+            library, [message], credentials=lambda each: credentials_for(library, each, ask_secret)
+        )
+        if problems:
+            raise UserError(f"Cannot fetch message {message}. {problems[message]}")
+        found = render(original(library, message)).attachments
+    for name, content_type, data in found:
+        if folder:
+            try:
+                folder.mkdir(parents=True, exist_ok=True)
+                with (folder / name).open("xb") as file:
+                    file.write(data)
+            except OSError as error:
+                raise UserError(
+                    f"Cannot write {folder / name}: {error.strerror}. Choose another folder."
+                ) from error
+        if as_json:
+            print_json({"name": name, "type": content_type, "bytes": len(data)})
+        else:
+            print_text(f"{len(data):>12,}  {name}")

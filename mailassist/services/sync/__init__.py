@@ -1,0 +1,1 @@
+"""The steps of a sync. `services.syncing` puts them in order."""

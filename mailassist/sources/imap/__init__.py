@@ -1,0 +1,1 @@
+"""Talks to IMAP servers: bytes and UIDs in, moves out. Knows nothing of the library."""

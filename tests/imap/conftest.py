@@ -1,0 +1,94 @@
+import os
+import webbrowser
+from contextlib import ExitStack
+from functools import cache
+
+import keyring
+import pytest
+from keyring.backend import KeyringBackend
+from keyring.backends import fail
+
+from mailassist.sources.imap import oauth
+from tests.imap.accounts import DovecotAccount
+from tests.imap.dovecot import EXECUTABLE, NO_MOVE, OLD_SERVER, Dovecot
+from tests.imap.identity import Identity
+
+SERVERS = {"modern": "", "no move": NO_MOVE, "old": OLD_SERVER}
+
+
+class MemoryKeyring(KeyringBackend):
+    priority = 1
+
+    def __init__(self):
+        self.secrets = {}
+
+    def get_password(self, service, username):
+        return self.secrets.get(username)
+
+    def set_password(self, service, username, password):
+        self.secrets[username] = password
+
+    def delete_password(self, service, username):
+        del self.secrets[username]
+
+
+@pytest.fixture(autouse=True)
+def secrets(monkeypatch):
+    """The keyring's entries. No test reaches the real one."""
+    monkeypatch.setenv("PYTHON_KEYRING_BACKEND", "keyring.backends.fail.Keyring")
+    memory = MemoryKeyring()
+    keyring.set_keyring(memory)
+    yield memory.secrets
+    keyring.set_keyring(fail.Keyring())
+
+
+@pytest.fixture
+def no_keyring(secrets):
+    keyring.set_keyring(fail.Keyring())
+
+
+@pytest.fixture(scope="session")
+def dovecots():
+    """Starts each of SERVERS when it is first asked for."""
+    if not EXECUTABLE:
+        reason = "Dovecot is not installed (Debian: dovecot-imapd)"
+        (pytest.fail if os.environ.get("CI") else pytest.skip)(reason)
+    with ExitStack() as running:
+        yield cache(lambda kind: running.enter_context(Dovecot(SERVERS[kind])))
+
+
+@pytest.fixture
+def new_account(library, dovecots):
+    with ExitStack() as opened:
+
+        def make(server="modern", **settings):
+            account = DovecotAccount(library, dovecots(server), **settings)
+            opened.callback(account.close)
+            return account
+
+        yield make
+
+
+@pytest.fixture
+def account(new_account):
+    return new_account()
+
+
+@pytest.fixture(params=SERVERS)
+def any_account(request, new_account):
+    return new_account(request.param)
+
+
+@pytest.fixture
+def identity(dovecots, monkeypatch):
+    """Both providers' sign-in services, and the browser, replaced by a stand-in on loopback."""
+    service = Identity(dovecots("modern").certificate)
+    monkeypatch.setattr(oauth, "GOOGLE_AUTH_URL", f"{service.url}/auth")
+    monkeypatch.setattr(oauth, "GOOGLE_TOKEN_URL", f"{service.url}/token")
+    monkeypatch.setattr(oauth, "MICROSOFT_AUTHORITY", f"{service.url}/common")
+    monkeypatch.setattr(webbrowser, "get", lambda *_: service)
+    monkeypatch.setattr(webbrowser, "open", service.open)
+    monkeypatch.setenv("REQUESTS_CA_BUNDLE", str(service.certificate))
+    monkeypatch.setenv("no_proxy", "*")
+    yield service
+    service.close()

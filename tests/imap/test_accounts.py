@@ -1,0 +1,215 @@
+import errno
+import logging
+import socket
+import socketserver
+import threading
+
+import pytest
+from click.testing import CliRunner
+
+from mailassist.cli.main import cli
+from mailassist.services import server_accounts
+from mailassist.sources.imap import vault
+from mailassist.sources.imap.providers import provider_of
+from mailassist.store.accounts import all_accounts
+from mailassist.store.messages import message_count
+from tests.imap.dovecot import HOST, ODD_PASSWORD, PASSWORD, make_certificate
+from tests.imap.wire import LoopbackServer
+from tests.mailboxes import add_mail, mail
+
+
+@pytest.fixture
+def typing(library):
+    """Runs a command with `typed` on standard input."""
+
+    def run(typed, *arguments):
+        arguments = ["--library", str(library.folder), *map(str, arguments)]
+        return CliRunner().invoke(cli, arguments, input=f"{typed}\n", catch_exceptions=False)
+
+    return run
+
+
+@pytest.fixture
+def dovecot(dovecots):
+    return dovecots("modern")
+
+
+def adding(dovecot, kind="user", **changed):
+    options = {
+        "host": HOST,
+        "port": dovecot.port,
+        "user": dovecot.new_user(kind),
+        "ca_file": dovecot.certificate,
+    }
+    pairs = ((f"--{name.replace('_', '-')}", value) for name, value in (options | changed).items() if value)
+    return ["account", "add", "Work", *(word for pair in pairs for word in pair)]
+
+
+def test_the_password_goes_to_the_keyring_and_nowhere_else(
+    dovecot, typing, command, library, secrets, caplog
+):
+    caplog.set_level(logging.DEBUG)
+    assert typing(PASSWORD, *adding(dovecot)).exit_code == 0
+    command("sync")
+    assert PASSWORD in "".join(secrets.values())
+    assert PASSWORD not in caplog.text + str(command("account", "list", "--json"))
+    assert not any(PASSWORD.encode() in file.read_bytes() for file in library.folder.iterdir())
+    command("account", "remove", "Work", "--yes")
+    assert (secrets, all_accounts(library)) == ({}, [])
+
+
+def test_without_a_keyring_it_asks_each_time(dovecot, typing, no_keyring):
+    assert "asked each time" in typing(ODD_PASSWORD, *adding(dovecot, "odd")).stderr
+    assert "nothing new" in typing(ODD_PASSWORD, "sync").stderr
+    assert "no terminal to ask on" in typing("", "sync").stderr
+
+
+def test_a_long_secret_is_kept_in_pieces(secrets):
+    for length in (2000, 2500, 10):
+        assert vault.write("entry", "x" * length)
+        assert vault.read("entry") == "x" * length
+        assert max(map(len, secrets.values())) <= 1000
+    assert len(secrets) == 1
+
+
+def test_starttls_with_a_password_command(dovecot, command, secrets):
+    command(*adding(dovecot, port=dovecot.starttls_port, password_command=f"echo {PASSWORD}"), "--starttls")
+    assert command("sync", "--json")[0]["added"] == 0
+    assert secrets == {}
+
+
+@pytest.mark.parametrize(
+    ("changed", "words"),
+    [
+        ({"password_command": "echo wrong"}, ["refused the password", "Check the user name"]),
+        ({"password_command": "exit 3"}, ["failed with status 3", "Run it in a terminal"]),
+        ({"ca_file": None}, ["certificate", "not trusted", "--ca-file"]),
+        ({"ca_file": "missing.pem"}, ["CA file", "No such file"]),
+        ({"ca_file": __file__}, ["no PEM certificate"]),
+        ({"host": f"{HOST}:993"}, ["name alone"]),
+        ({"host": None}, ["--host"]),
+    ],
+)
+def test_a_mistake_names_its_cause_and_remedy_and_saves_nothing(dovecot, typing, library, changed, words):
+    result = typing(PASSWORD, *adding(dovecot, **changed))
+    assert result.exit_code == 1 and result.stderr.count("\n") == 1
+    assert all(word in result.stderr for word in words), result.stderr
+    assert all_accounts(library) == []
+
+
+def test_a_certificate_for_another_name(dovecot, typing, tmp_path):
+    server = LoopbackServer(make_certificate(tmp_path, "DNS:mail.example.org"))
+    error = typing(PASSWORD, *adding(dovecot, port=server.port, ca_file=server.certificate)).stderr
+    server.close()
+    assert "issued for another name" in error
+
+
+def test_tls_on_a_starttls_port(dovecot, typing):
+    assert "choose STARTTLS" in typing(PASSWORD, *adding(dovecot, port=dovecot.starttls_port)).stderr
+
+
+def test_no_password_is_sent_without_encryption(dovecot, typing):
+    heard = []
+
+    class Plain(socketserver.StreamRequestHandler):
+        def handle(self):
+            self.wfile.write(b"* OK\r\n")
+            for line in self.rfile:
+                heard.append(line.split()[1])
+                self.wfile.write(b"* CAPABILITY IMAP4rev1\r\n%s OK done\r\n" % line.split()[0])
+
+    with socketserver.TCPServer((HOST, 0), Plain) as server:
+        threading.Thread(target=server.handle_request, daemon=True).start()
+        error = typing(PASSWORD, *adding(dovecot, port=server.server_address[1]), "--starttls").stderr
+    assert "offers no encryption" in error
+    assert set(heard) == {b"CAPABILITY"}
+
+
+@pytest.mark.parametrize(
+    ("trouble", "words"),
+    [
+        (socket.gaierror(-2, "Name not known"), "Cannot find the server 127.0.0.1. Check its spelling"),
+        (OSError(errno.EHOSTUNREACH, "No route to host"), "No route to host. Check your network"),
+        (ConnectionRefusedError(), "refused the connection. Check the port"),
+        (TimeoutError(), "does not answer. Check your network"),
+    ],
+)
+def test_no_way_to_the_server(dovecot, typing, monkeypatch, trouble, words):
+    def fail(*_, **__):
+        raise trouble
+
+    monkeypatch.setattr(socket, "create_connection", fail)
+    assert words in typing(PASSWORD, *adding(dovecot)).stderr
+
+
+@pytest.mark.parametrize(
+    ("arguments", "expected", "hint"),
+    [
+        (["Ana@GMail.com"], ("imap.gmail.com", 993, False, ""), "app password"),
+        (["ana@gmail.com", "--client-id", "x"], ("imap.gmail.com", 993, False, "google"), ""),
+        (["Home", "--user", "ana@hotmail.co.uk"], ("outlook.office365.com", 993, False, "microsoft"), ""),
+        (["ana@pm.me"], ("127.0.0.1", 1143, True, ""), "Bridge"),
+        (["ana@example.org", "--host", "example.org", "--port", 143], ("example.org", 143, True, ""), ""),
+    ],
+)
+def test_an_address_fills_in_the_settings(command, monkeypatch, arguments, expected, hint):
+    saved = []
+
+    def save(library, name, server, ask):
+        saved.append((server.host, server.port, server.starttls, server.oauth))
+        return None, server_accounts.Credentials(server)
+
+    monkeypatch.setattr(server_accounts, "save_account", save)
+    assert hint in command("account", "add", *arguments).stderr
+    assert saved == [expected]
+
+
+def test_a_look_alike_domain_is_no_provider():
+    assert [provider_of(each) for each in ("a@notgmail.com", "a@live.example.org", "gmail.com")] == [None] * 3
+
+
+def test_editing_keeps_the_mail_and_a_failed_edit_changes_nothing(account, command):
+    account.fill({"Inbox": "a"}).sync()
+    command("account", "edit", account.name, "--password-command", "echo wrong", fails=True)
+    command("account", "edit", account.name, "--name", "Office")
+    assert [each["account"] for each in command("list", "--json")] == ["Office"]
+    assert "Office: nothing new" in command("sync").stderr
+
+
+def test_the_stored_password_is_not_offered_to_another_user(dovecot, typing):
+    typing(PASSWORD, *adding(dovecot))
+    assert "is needed" in typing("", "account", "edit", "Work", "--user", dovecot.new_user()).stderr
+    assert typing("", "sync").exit_code == 0
+
+
+def test_uids_are_not_trusted_on_another_server(new_account, command):
+    first, second = (
+        new_account().fill({"Inbox": "a", "Work": ""}),
+        new_account().fill({"Inbox": "z", "Work": ""}),
+    )
+    first.sync()
+    validity = second.other.folder_status("INBOX")[b"UIDVALIDITY"]
+    first.library.db.execute("UPDATE mailboxes SET validity = ? WHERE name = 'INBOX'", (validity,))
+    first.file("a", "Work")
+    command("account", "edit", first.name, "--user", second.name)
+    first.sync()
+    assert second.on_server() == {"Inbox": "z"}
+
+
+def test_one_accounts_trouble_does_not_stop_another(new_account, command):
+    down, up = new_account().fill({"Inbox": "a"}), new_account().fill({"Inbox": "b"})
+    down.wire.is_down = True
+    assert f"Error: {down.name}: " in command("sync", fails=True).stderr
+    assert up.shown() == {"Inbox": "b"}
+
+
+def test_removing_an_account_asks_first_and_leaves_its_server_alone(account, library, typing):
+    add_mail(library, {"Inbox": [mail()]})
+    account.fill({"Inbox": "a", "Work": ""}).sync()
+    account.file("a", "Work")
+    assert "1 move not yet sent" in typing("n", "account", "remove", account.name).stderr
+    assert message_count(library) == 2
+    typing("y", "account", "remove", account.name)
+    assert (message_count(library), account.on_server()) == (1, {"Inbox": "a"})
+    typing("y", "account", "remove", "Local")
+    assert all_accounts(library) == []

@@ -1,0 +1,148 @@
+import json
+import random
+import signal
+import subprocess
+import sys
+import time
+
+import pytest
+
+from mailassist.services import watching
+from mailassist.services.automatic import Precision, measure_precision, set_automatic
+from mailassist.services.server_accounts import credentials_for
+from mailassist.services.watching import State, Watcher
+from mailassist.store.folders import pin
+from mailassist.store.lessons import filed_ids
+from tests.mailboxes import about, filed_by_topic, folder, mail
+
+
+def eventually(condition):
+    deadline = time.monotonic() + 20
+    while not condition():
+        assert time.monotonic() < deadline
+        time.sleep(0.02)
+
+
+@pytest.fixture
+def watch(library):
+    started = []
+
+    def start(account):
+        events = []
+        started.append(
+            Watcher(library.folder, account.id, credentials_for(library, account.id), events.append)
+        )
+        started[0].start()
+        eventually(lambda: events and events[-1].state is not State.SYNCING)
+        return started[0], events
+
+    yield start
+    started[0].stop()
+    started[0].join(5)
+    assert not started[0].is_alive()
+
+
+def test_idle_brings_mail_and_a_filing_goes_out_unprompted(account, watch):
+    watch(account.fill({"Work": ""}))
+    eventually(lambda: account.wire.commands[-1] == "IDLE")
+    account.fill({"Inbox": "a b"})
+    eventually(lambda: account.shown() == {"Inbox": "a b"})
+    account.file("a", "Work")
+    eventually(lambda: account.on_server() == {"Inbox": "b", "Work": "a"})
+    account.move_elsewhere("b", "Inbox", "Work")
+    eventually(lambda: account.shown() == {"Work": "a b"})
+
+
+def test_a_server_without_idle_is_polled(new_account, watch, monkeypatch):
+    monkeypatch.setattr(watching, "INBOX_SECONDS", 0.1)
+    account = new_account("no move")
+    watch(account)
+    account.fill({"Inbox": "a"})
+    eventually(lambda: account.shown() == {"Inbox": "a"})
+    assert "IDLE" not in account.wire.commands
+
+
+def test_it_reconnects_ever_more_slowly_and_catches_up(account, watch, monkeypatch):
+    monkeypatch.setattr(watching, "FIRST_RETRY_SECONDS", 0.02)
+    watcher, events = watch(account.fill({"Work": "w"}))
+    account.wire.is_down = True
+    eventually(lambda: sum(event.state is State.OFFLINE for event in events) >= 3)
+    assert watcher._delay >= 0.16
+    account.fill({"Inbox": "a"}).file("w", "Inbox")
+    account.wire.is_down = False
+    eventually(lambda: account.shown() == account.on_server() == {"Inbox": "a w"})
+
+
+def test_a_refused_password_is_not_tried_again_until_asked(account, watch, monkeypatch):
+    monkeypatch.setattr(watching, "FIRST_RETRY_SECONDS", 0.01)
+    account.wire.before = lambda command: "NO [AUTHENTICATIONFAILED] No" if "AUTH" in command else None
+    watcher, events = watch(account)
+    time.sleep(0.2)
+    assert [event.state for event in events] == [State.SYNCING, State.SIGNED_OUT]
+    account.wire.before = lambda command: None
+    watcher.wake()
+    eventually(lambda: events[-1].state is State.WAITING)
+
+
+@pytest.fixture
+def pinned(account, library):
+    """Mail from Ada is sure to belong in Work, and mail from Bo in Home."""
+    account.fill({"Inbox": "old", "Work": "", "Home": ""}).sync()
+    pin(library, "ada@example.org", folder(library, "Work"))
+    pin(library, "bo@example.org", folder(library, "Home"))
+    return account
+
+
+def test_automatic_filing_is_off_by_default(pinned):
+    pinned.fill({"Inbox": "a"}).sync()
+    assert pinned.wire.changes() == []
+
+
+def test_only_sure_new_mail_for_a_chosen_folder_is_filed_and_undo_is_final(pinned, library, command):
+    set_automatic(library, folder(library, "Work"), True)
+    others = [mail("bo", sender="bo@example.org"), mail("unsure", "Who knows", sender="cy@example.net")]
+    assert pinned.fill({"Inbox": [mail("a"), *others]}).sync().filed == 1
+    assert pinned.on_server() == {"Inbox": "bo old unsure", "Work": "a"}
+    assert filed_ids(library, pinned.id) == []
+
+    (entry,) = command("automatic", "log", "--json")
+    assert (entry["subject"], entry["folder"], entry["state"]) == ("a", "Work", "filed")
+    command("automatic", "undo", entry["id"])
+    command("automatic", "undo", entry["id"], fails=True)
+    command("automatic", "off", "Work")
+    pinned.fill({"Inbox": "b"}).sync()
+    assert pinned.on_server() == {"Inbox": "a b bo old unsure"}
+    assert command("automatic", "log", "--json")[0]["state"] == "undone"
+
+
+def test_sync_watch_files_without_the_window(pinned, library):
+    set_automatic(library, folder(library, "Work"), True)
+    command = [sys.executable, "-m", "mailassist", "--library", library.folder, "sync", "--watch", "--json"]
+    with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.PIPE) as process:
+        try:
+            assert json.loads(process.stdout.readline())["added"] == 0
+            pinned.fill({"Inbox": "a"})
+            assert json.loads(process.stdout.readline())["filed"] == 1
+            process.send_signal(signal.SIGINT)
+            assert (process.wait(20), process.stderr.read()) == (0, b"")
+        finally:
+            process.kill()
+    assert pinned.on_server() == {"Inbox": "old", "Work": "a"}
+
+
+def test_the_precision_counts_mistakes_and_is_shown_before_turning_it_on(account, library, command):
+    folders = filed_by_topic(40)
+    folders["Money"].append(about("Garden", random.Random(0)))
+    account.fill(folders).sync()
+    garden = measure_precision(library, account.id)[folder(library, "Garden").id]
+    assert garden.right == garden.filed - 1 > 0
+    assert str(garden) in command("automatic", "on", "Garden", fails=True).stderr
+    assert library.value("SELECT count(*) FROM automatic_folders") == 0
+    command("automatic", "on", "Inbox", "--yes", fails=True)
+    command("automatic", "on", "Garden", "--yes")
+    assert [each["folder"] for each in command("automatic", "--json") if each["on"]] == ["Garden"]
+
+
+def test_one_mistake_never_rounds_to_perfect():
+    assert str(Precision(1000, 999)) == "99% right (999 of 1,000)"
+    assert str(Precision(3, 3)) == "100% right (3 of 3, too few to tell)"
