@@ -1,0 +1,156 @@
+"""The suggestions on screen. Rows follow the model; the selection's stand still once they are shown."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+
+from PySide6.QtCore import QObject, QTimer, Signal
+
+from mailassist.gui.filer import Filer
+from mailassist.gui.session import Session
+from mailassist.gui.text import tr
+from mailassist.gui.work import tasks
+from mailassist.gui.work.calls import Failure
+from mailassist.gui.work.tasks import Choice
+
+# A few rows at a time, so that a newly opened message never waits long for its turn.
+_ROWS_AT_ONCE = 4
+_ROWS_WAITING = 60
+_MOST_POLLED = 50
+_MOST_KEPT = 5000
+# How long to wait for suggestions that know of the last filing, before showing the earlier ones.
+_PATIENCE_MS = 150
+
+Suggested = dict[int, list[Choice]]
+
+
+class Advice(QObject):
+    rows_changed = Signal()
+    offer_changed = Signal()
+
+    def __init__(self, session: Session, filer: Filer) -> None:
+        super().__init__(session)
+        self._session, self._filer = session, filer
+        self.offer: list[Choice] | None = None  # for the selection; None until it is known
+        self.skipped: set[int] = set()
+        self.held = False  # during a drag, nothing changes
+        self._selection: list[int] = []
+        self._known: Suggested = {}
+        self._fresh: set[int] = set()
+        self._wanted: dict[int, None] = {}
+        self._asking = False
+        self._patience = QTimer(self, interval=_PATIENCE_MS, singleShot=True)
+        self._patience.timeout.connect(self._make_offer)
+        session.mail_changed.connect(self._outdate)
+        session.trained.connect(self._outdate)
+        session.rules_changed.connect(self._follow_rules)
+        filer.settled.connect(self._ask_for_selection)
+
+    def for_row(self, message: int) -> list[Choice] | None:
+        """What is known now. `rows_changed` follows when there is better."""
+        if self.offer and self._selection == [message]:
+            return self.offer
+        if message not in self._fresh and message not in self._wanted:
+            self._wanted[message] = None
+            QTimer.singleShot(0, self, self._ask_for_rows)
+        return self._known.get(message)
+
+    def select(self, ids: Sequence[int]) -> None:
+        selection = [int(message) for message in ids[:_MOST_POLLED]]
+        if selection != self._selection:
+            self._selection = selection
+            self.reconsider()
+
+    def reconsider(self) -> None:
+        """Replaces the offer. Only for something that the user has just done."""
+        self.offer = None
+        self._patience.start()
+        self._ask_for_selection()
+        if self.offer is None:
+            self.offer_changed.emit()
+
+    def _outdate(self) -> None:
+        self._fresh.clear()
+        if len(self._known) > _MOST_KEPT:
+            self._known.clear()
+        self._ask_for_selection()
+        self.rows_changed.emit()
+
+    def _follow_rules(self) -> None:
+        self._outdate()
+        if any(choice.folder not in self._session.folders for choice in self.offer or []):
+            self._known.clear()
+            self.reconsider()
+
+    def _ask_for_selection(self) -> None:
+        if self.offer or self._filer.pending:
+            return
+        if self._fresh.issuperset(self._selection):
+            self._make_offer()
+        else:
+            self._session.adviser.ask(
+                tasks.suggest,
+                self._selection,
+                then=self._receive,
+                otherwise=self._give_up,
+                key="selection",
+                urgent=True,
+            )
+
+    def _ask_for_rows(self) -> None:
+        if self._asking or self.held:
+            return
+        waiting = [message for message in self._wanted if message not in self._fresh][-_ROWS_WAITING:]
+        self._wanted = dict.fromkeys(waiting)
+        if waiting:
+            self._asking = True
+            self._session.adviser.ask(
+                tasks.suggest, waiting[:_ROWS_AT_ONCE], then=self._receive_rows, otherwise=self._give_up
+            )
+
+    def _receive_rows(self, suggested: Suggested) -> None:
+        self._asking = False
+        self._wanted = {message: None for message in self._wanted if message not in suggested}
+        if not self.held:
+            self._receive(suggested)
+        self._ask_for_rows()
+
+    def _receive(self, suggested: Suggested) -> None:
+        changed = any(self._known.get(message) != choices for message, choices in suggested.items())
+        self._known |= suggested
+        self._fresh |= suggested.keys()
+        if self._fresh.issuperset(self._selection) and not self._filer.pending:
+            self._make_offer()
+        if changed:
+            self.rows_changed.emit()
+
+    def _give_up(self, failure: Failure) -> None:
+        """Until the library next changes, so that a fault is not met again with every repaint."""
+        self._asking = False
+        self._receive({message: [] for message in (*self._wanted, *self._selection)})
+        self._session.failed.emit(failure)
+
+    def _make_offer(self) -> None:
+        if self.offer or not all(message in self._known for message in self._selection):
+            return
+        ballots = [self._known[message] for message in self._selection]
+        self.offer = ballots[0] if len(ballots) == 1 else _common_choices(ballots)
+        self.offer_changed.emit()
+        self.rows_changed.emit()
+
+
+def _common_choices(ballots: list[list[Choice]]) -> list[Choice]:
+    totals: dict[int, float] = defaultdict(float)
+    for choice in (choice for ballot in ballots for choice in ballot):
+        totals[choice.folder] += choice.confidence
+    choices = []
+    for folder in sorted(totals, key=lambda folder: -totals[folder])[:3]:
+        firsts = [ballot[0] for ballot in ballots if ballot and ballot[0].folder == folder]
+        if len(ballots) < _MOST_POLLED:
+            reason = tr("First choice for {count} of {total}", count=len(firsts), total=len(ballots))
+        else:
+            reason = tr(
+                "First choice for {count} of the first {total}", count=len(firsts), total=len(ballots)
+            )
+        sure = sum(first.sure for first in firsts) == len(ballots)
+        choices.append(Choice(folder, totals[folder] / len(ballots), reason, sure))
+    return choices

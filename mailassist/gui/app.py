@@ -1,0 +1,110 @@
+"""Starts the window, and swaps it between the user's library and the sample's."""
+
+import gc
+import signal
+import sys
+import tempfile
+from collections.abc import Sequence
+from functools import partial
+from pathlib import Path
+from types import TracebackType
+
+from PySide6.QtCore import QObject, QTimer
+from PySide6.QtWidgets import QApplication
+
+from mailassist.errors import UserError
+from mailassist.gui.dialogs.asking import tell
+from mailassist.gui.look import theme
+from mailassist.gui.session import Session
+from mailassist.gui.text import tr
+from mailassist.gui.window import MainWindow
+from mailassist.gui.work.calls import failure_of
+from mailassist.store.library import Library
+
+# Each of Qt's calls into Python waits this long for a busy worker thread, and one repaint makes hundreds.
+_SWITCH_SECONDS = 0.0005
+
+
+def run(library_folder: Path, demo: bool = False, paths: Sequence[Path] = ()) -> int:
+    """Returns when the window is closed. `paths` are offered for import."""
+    app = application()
+    windows = Windows(library_folder)
+    sys.excepthook = windows.report
+    signal.signal(signal.SIGINT, lambda *_: app.quit())
+    signal.signal(signal.SIGTERM, lambda *_: app.quit())
+    try:
+        try:
+            windows.open_sample() if demo else windows.open_own(paths or None)
+        except UserError as error:
+            theme.apply("system")
+            tell(None, tr("mailassist cannot start"), str(error)).exec()
+            raise
+        gc.freeze()  # or each full collection would walk all of Qt's classes
+        return app.exec()
+    finally:
+        windows.close()
+
+
+def application() -> QApplication:
+    app = QApplication.instance() or QApplication(sys.argv[:1])
+    assert isinstance(app, QApplication)
+    app.setApplicationName("mailassist")
+    app.setDesktopFileName("mailassist")
+    sys.setswitchinterval(_SWITCH_SECONDS)
+    return app
+
+
+class Windows(QObject):
+    """One at a time."""
+
+    def __init__(self, own_folder: Path) -> None:
+        super().__init__()
+        self._own_folder = own_folder
+        self._scratch: tempfile.TemporaryDirectory[str] | None = None
+        self.current: MainWindow | None = None
+
+    def open_own(self, paths: Sequence[Path] | None = None) -> None:
+        """With `paths`, even if there are none, the import dialog opens too."""
+        window = self._show(Session(self._own_folder))
+        if paths is not None:
+            window.transfers.offer_import(paths)
+
+    def open_sample(self) -> None:
+        from mailassist.services.demo import import_sample
+
+        scratch = tempfile.TemporaryDirectory(prefix="mailassist-sample-", ignore_cleanup_errors=True)
+        with Library(Path(scratch.name)) as library:
+            import_sample(library)
+        self._show(Session(Path(scratch.name), demo=True))
+        self._scratch = scratch
+
+    def close(self) -> None:
+        if self.current:
+            self.current.close()
+            self.current.deleteLater()
+        if self._scratch:
+            self._scratch.cleanup()
+        self.current = self._scratch = None
+
+    def report(self, kind: type[BaseException], error: BaseException, trace: TracebackType | None) -> None:
+        if self.current and self.current.isVisible():
+            # Later, since a dialog cannot open from inside a paint event.
+            QTimer.singleShot(0, self.current, partial(self.current.failures.show, failure_of(error)))
+        else:
+            sys.__excepthook__(kind, error, trace)
+
+    def _show(self, session: Session) -> MainWindow:
+        try:
+            window = MainWindow(session)
+        except BaseException:
+            session.close()
+            raise
+        if self.current:
+            window.restoreGeometry(self.current.saveGeometry())
+        window.show()
+        self.close()
+        self.current = window
+        window.welcome.sample_wanted.connect(self.open_sample)
+        window.sample_closed.connect(self.open_own)
+        window.transfers.own_library_wanted.connect(self.open_own)
+        return window

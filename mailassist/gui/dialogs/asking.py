@@ -1,0 +1,82 @@
+"""The frame that every dialog shares, and the small questions. None of them blocks its caller."""
+
+from collections.abc import Callable
+
+from PySide6.QtCore import Qt
+from PySide6.QtGui import QFontDatabase
+from PySide6.QtWidgets import QDialog, QDialogButtonBox, QLineEdit, QPlainTextEdit, QWidget
+
+from mailassist.gui.look.widgets import Button, Item, column, label
+from mailassist.gui.text import tr
+
+
+class Dialog(QDialog):
+    def __init__(self, parent: QWidget | None, title: str, width: int = 440) -> None:
+        super().__init__(parent)
+        self.setWindowTitle(title)
+        self.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
+        self.setMinimumWidth(width)
+        self.buttons = QDialogButtonBox()
+
+    def add_buttons(self, accept: str, kind: str = "primary", *, can_cancel: bool = True) -> Button:
+        """Returns the accepting button. Enter presses it, unless it destroys something."""
+        button = Button(accept, self.accept, kind)
+        self.buttons.addButton(button, QDialogButtonBox.ButtonRole.AcceptRole)
+        default = button
+        if can_cancel:
+            cancel = Button(tr("Cancel"), self.reject)
+            self.buttons.addButton(cancel, QDialogButtonBox.ButtonRole.RejectRole)
+            default = cancel if kind == "danger" else button
+        default.setDefault(True)
+        return button
+
+    def lay_out(self, *items: Item) -> None:
+        heading = label(self.windowTitle(), "heading", wrap=True)
+        self.setLayout(column(heading, *items, 6, self.buttons, spacing=10, margins=(22, 20, 22, 18)))
+
+
+def fixed_text(text: str, name: str) -> QPlainTextEdit:
+    view = QPlainTextEdit(readOnly=True, tabChangesFocus=True)
+    view.setAccessibleName(name)
+    view.setFont(QFontDatabase.systemFont(QFontDatabase.SystemFont.FixedFont))
+    view.setPlainText(text)
+    return view
+
+
+def tell(parent: QWidget | None, title: str, text: str, details: str = "") -> Dialog:
+    dialog = Dialog(parent, title, 620 if details else 440)
+    dialog.add_buttons(tr("OK"), can_cancel=False)
+    explanation = label(text, wrap=True)
+    explanation.setTextInteractionFlags(Qt.TextInteractionFlag.TextSelectableByMouse)
+    dialog.lay_out(explanation, *([fixed_text(details, tr("Details"))] if details else []))
+    dialog.open()
+    return dialog
+
+
+def confirm(
+    parent: QWidget, title: str, text: str, button: str, then: Callable[[], object], kind: str = "danger"
+) -> Dialog:
+    dialog = Dialog(parent, title)
+    dialog.add_buttons(button, kind)
+    dialog.lay_out(label(text, wrap=True))
+    dialog.accepted.connect(then)
+    dialog.open()
+    return dialog
+
+
+def ask_text(
+    parent: QWidget, title: str, hint: str, button: str, then: Callable[[str], object], text: str = ""
+) -> Dialog:
+    dialog = Dialog(parent, title)
+    field = QLineEdit(text)
+    field.setAccessibleName(title)
+    accept = dialog.add_buttons(button)
+    accept.setEnabled(bool(text))
+    field.textChanged.connect(lambda typed: accept.setEnabled(bool(typed.strip())))
+    dialog.lay_out(field, label(hint, "muted", wrap=True))
+    dialog.accepted.connect(lambda: then(field.text().strip()))
+    dialog.open()
+    field.setFocus()
+    name_start = text.rfind("/") + 1
+    field.setSelection(name_start, len(text) - name_start)
+    return dialog

@@ -1,0 +1,1 @@
+"""The list of messages, and what can be done from it."""

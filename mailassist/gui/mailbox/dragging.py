@@ -1,0 +1,39 @@
+"""Dragging messages onto folders. The ids stay in this process; the drag carries only a mark."""
+
+from PySide6.QtCore import QMimeData, QPoint, QRect, Qt
+from PySide6.QtGui import QDrag, QFontMetrics, QPainter, QPixmap
+from PySide6.QtWidgets import QWidget
+
+from mailassist.gui.look.icons import draw_icon
+from mailassist.gui.look.painting import draw_box, draw_text
+from mailassist.gui.look.theme import font
+
+_FORMAT = "application/x-mailassist-messages"
+
+
+def dragged_messages() -> QMimeData:
+    data = QMimeData()
+    data.setData(_FORMAT, b"")
+    return data
+
+
+def carries_messages(data: QMimeData) -> bool:
+    return data.hasFormat(_FORMAT)
+
+
+def drag(source: QWidget, text: str) -> None:
+    """Returns when the button is let go."""
+    metrics, ratio = QFontMetrics(font()), source.devicePixelRatioF()
+    area = QRect(0, 0, min(metrics.horizontalAdvance(text[:100]), 190) + 46, metrics.height() + 12)
+    picture = QPixmap(area.size() * ratio)
+    picture.setDevicePixelRatio(ratio)
+    picture.fill(Qt.GlobalColor.transparent)
+    with QPainter(picture) as painter:
+        draw_box(painter, area, "toast", radius=4)
+        draw_icon(painter, "mail", "on_fill", 10, area)
+        draw_text(painter, area.adjusted(33, 0, -10, 0), text, "on_fill")
+    dragging = QDrag(source)
+    dragging.setMimeData(dragged_messages())
+    dragging.setPixmap(picture)
+    dragging.setHotSpot(QPoint(-18, -22))  # clear of the folder under the pointer
+    dragging.exec(Qt.DropAction.MoveAction)

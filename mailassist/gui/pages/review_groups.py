@@ -1,0 +1,42 @@
+"""The inbox sorted into groups by suggested folder."""
+
+from collections import defaultdict
+from collections.abc import Iterable
+from dataclasses import dataclass
+from statistics import fmean
+
+from mailassist.gui.work.tasks import Choice
+from mailassist.store.messages import Summary
+
+
+@dataclass(eq=False)
+class Candidate:
+    message: Summary
+    choice: Choice
+    ticked: bool
+    waiting: bool = True  # still in the inbox
+
+
+@dataclass(eq=False)
+class Group:
+    folder: int
+    members: list[Candidate]
+
+    @property
+    def waiting(self) -> list[Candidate]:
+        return [member for member in self.members if member.waiting]
+
+    @property
+    def ticked(self) -> list[Candidate]:
+        return [member for member in self.waiting if member.ticked]
+
+
+def grouped(candidates: Iterable[Candidate]) -> list[Group]:
+    """Surest first, within each group and among them. A group is as sure as what it starts with ticked."""
+    members = defaultdict(list)
+    for candidate in sorted(candidates, key=lambda candidate: -candidate.choice.confidence):
+        members[candidate.choice.folder].append(candidate)
+    groups = [Group(folder, each) for folder, each in members.items()]
+    return sorted(
+        groups, key=lambda group: -fmean(each.choice.confidence for each in group.ticked or group.members)
+    )

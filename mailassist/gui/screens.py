@@ -1,0 +1,123 @@
+"""The sidebar beside the current screen, and going from one screen to another."""
+
+from collections.abc import Callable
+from functools import partial
+
+from PySide6.QtGui import QAction
+from PySide6.QtWidgets import QSplitter, QStackedWidget
+
+from mailassist.gui.context import Context
+from mailassist.gui.dialogs.folder_picker import FolderPicker
+from mailassist.gui.mailbox.lister import Listing
+from mailassist.gui.mailbox.page import MailPage
+from mailassist.gui.pages.history import HistoryPage
+from mailassist.gui.pages.page import Page
+from mailassist.gui.pages.review import ReviewPage
+from mailassist.gui.pages.tags import TagsPage
+from mailassist.gui.sidebar.bar import Sidebar
+from mailassist.gui.text import tr
+from mailassist.store.messages import summaries
+
+
+class Screens(QSplitter):
+    def __init__(self, context: Context) -> None:
+        super().__init__(handleWidth=1, childrenCollapsible=False)
+        self._context, self._session, commands = context, context.session, context.commands
+        self.sidebar = Sidebar(context)
+        self.mail = MailPage(context)
+        self.stack = QStackedWidget()
+        self.stack.addWidget(self.mail)
+        self.addWidget(self.sidebar)
+        self.addWidget(self.stack)
+        self.setStretchFactor(1, 1)
+        self.setSizes([236, 1044])
+        self._makers: dict[QAction, Callable[[Context], Page]] = {
+            commands.review: ReviewPage,
+            commands.tags: TagsPage,
+            commands.history: HistoryPage,
+        }
+        self._pages: dict[QAction, Page] = {}  # each is made when it is first wanted
+        self._awaits_inbox = False
+
+        for action in self._makers:
+            action.triggered.connect(partial(self.show_page, action))
+        commands.inbox.triggered.connect(self.show_inbox)
+        commands.search.triggered.connect(self._start_search)
+        commands.go_to_folder.triggered.connect(self._pick_folder)
+        context.show_folder.connect(self.show_folder)
+        context.show_search.connect(lambda query: self._show_mail(Listing(query=query)))
+        context.show_message.connect(self._show_message)
+        self.sidebar.tree.folder_chosen.connect(self._follow_tree)
+        self.sidebar.tree.clicked_folder.connect(self.mail.take_focus)
+        self.sidebar.tree.dropped.connect(self.mail.drop_on)
+        self.sidebar.tray.dropped.connect(self.mail.drop_on)
+        self.mail.drag_started.connect(self.sidebar.begin_drag)
+        self.mail.drag_ended.connect(self.sidebar.end_drag)
+        self.mail.column.listing_changed.connect(self._mark_place)
+        self._session.folders_changed.connect(self._follow_folders)
+
+    def take_focus(self) -> None:
+        page = self.stack.currentWidget()
+        (page if isinstance(page, Page) else self.mail).take_focus()
+
+    def show_page(self, action: QAction) -> Page:
+        if action not in self._pages:
+            self._pages[action] = self._makers[action](self._context)
+            self.stack.addWidget(self._pages[action])
+        self.stack.setCurrentWidget(self._pages[action])
+        self._mark_place()
+        self.take_focus()
+        return self._pages[action]
+
+    def show_folder(self, folder: int | None) -> None:
+        self._show_mail(Listing(folder))
+
+    def show_inbox(self) -> None:
+        """The current account's, or else its largest folder."""
+        current = self._session.folders.get(self.mail.column.folder or 0)
+        inboxes = sorted(
+            self._session.inboxes, key=lambda inbox: not current or inbox.account != current.account
+        )
+        largest = sorted(self._session.folders.values(), key=lambda folder: -folder.size)
+        self.show_folder(next((folder.id for folder in inboxes + largest), None))
+
+    def _show_mail(self, listing: Listing, focus: bool = True) -> None:
+        self._awaits_inbox = False
+        self.stack.setCurrentWidget(self.mail)
+        self.mail.column.open(listing)
+        if focus:
+            self.take_focus()
+
+    def _follow_tree(self, folder: int) -> None:
+        if self.stack.currentWidget() is not self.mail or self.mail.column.lister.listing != Listing(folder):
+            self._show_mail(Listing(folder), focus=False)
+            self.sidebar.tree.setFocus()
+
+    def _show_message(self, message: int) -> None:
+        for found in summaries(self._session.library, [message]):
+            self.mail.column.select_next = [message]
+            inboxes = [inbox.id for inbox in self._session.inboxes if inbox.id in found.folders]
+            self.show_folder(next(iter(inboxes + found.folders), None))
+
+    def _start_search(self) -> None:
+        self.stack.setCurrentWidget(self.mail)
+        self._mark_place()
+        self.mail.column.search.setFocus()
+        self.mail.column.search.selectAll()
+
+    def _pick_folder(self) -> None:
+        FolderPicker(self, self._session, tr("Go to folder"), self.show_folder).open()
+
+    def _mark_place(self) -> None:
+        page = self.stack.currentWidget()
+        self.sidebar.places.select(
+            next((action for action, each in self._pages.items() if each is page), None)
+        )
+        self.sidebar.tree.mark(self.mail.column.lister.listing.folder if page is self.mail else None)
+
+    def _follow_folders(self) -> None:
+        """A first import brings its folders one by one, and the inbox may not be the first."""
+        lost = self.mail.column.folder not in self._session.folders
+        if lost or (self._awaits_inbox and self._session.inboxes and self.stack.currentWidget() is self.mail):
+            self.show_inbox()
+            self._awaits_inbox = not self._session.inboxes

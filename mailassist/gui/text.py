@@ -1,0 +1,30 @@
+"""Translation. `xgettext -ktr -ktrn:1,2` collects the strings; catalogues go in resources/locale."""
+
+import gettext
+from importlib.resources import files
+
+RESOURCES = files("mailassist_resources")
+
+_catalogue = gettext.translation("mailassist", str(RESOURCES / "locale"), fallback=True)
+
+
+def tr(text: str, /, **fields: object) -> str:
+    return _catalogue.gettext(text).format(**fields)
+
+
+def trn(singular: str, plural: str, count: int, /, **fields: object) -> str:
+    """The count is the field `n`."""
+    return _catalogue.ngettext(singular, plural, count).format(n=f"{count:,}", **fields)
+
+
+def messages(count: int) -> str:
+    return trn("{n} message", "{n} messages", count)
+
+
+def percent(share: float) -> str:
+    return tr("{number}%", number=round(share * 100))
+
+
+def confidence(share: float) -> str:
+    """Never rounds up to a certainty, or down to an impossibility."""
+    return percent(min(max(share, 0.01), 0.99) if share < 1 else 1)

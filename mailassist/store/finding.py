@@ -1,0 +1,35 @@
+"""The queries behind a search. Apart from the index's upkeep, which must not pay for importing numpy."""
+
+import numpy as np
+
+from mailassist.mail.tokens import searchable
+from mailassist.store.browsing import id_array
+from mailassist.store.library import Library, id_list
+
+
+def expression(text: str, column: str = "", prefix: bool = False) -> str:
+    """Matches the text as a phrase. Within quotes, FTS5 gives no character a meaning."""
+    phrase = '"' + searchable(text).replace('"', '""') + '"' + " *" * prefix
+    return f"{column} : {phrase}" if column else phrase
+
+
+def matching(library: Library, expressions: list[str]) -> np.ndarray:
+    """The messages that match them all. Deleted ones can be among them."""
+    return id_array(library, "SELECT rowid AS id FROM search WHERE search MATCH ?", " AND ".join(expressions))
+
+
+def last_id(library: Library) -> int:
+    return int(library.value("SELECT coalesce(max(id), 0) FROM messages"))
+
+
+def changed_since(library: Library, change: int) -> np.ndarray:
+    return id_array(library, "SELECT message AS id FROM placement_changes WHERE id > ?", change)
+
+
+def facts(library: Library, ids: list[int]) -> list[tuple[int, int | None, str, bool]]:
+    """(id, date, sender's name and address, has attachments) of those that exist."""
+    return library.db.execute(
+        """SELECT m.id, date, sender_name || ' ' || sender, has_attachments
+           FROM json_each(?) AS wanted CROSS JOIN messages AS m ON m.id = wanted.value""",
+        (id_list(ids),),
+    ).fetchall()
