@@ -82,9 +82,9 @@ def cosines(
             column[slots[use]], use = weights[use], earlier[use]
         use = last
         while use != NONE:
-            field, slot, weight = np.uint64(term.field), np.uint64(slots[use]), weights[use]
+            field, owner, weight = np.uint64(term.field), np.uint64(slots[use]), weights[use]
             for other in range(SLOTS):
-                out[field, slot, other] += weight * column[other]
+                out[field, owner, other] += weight * column[other]
             use = earlier[use]
         for other in range(SLOTS):
             column[other] = 0

@@ -16,7 +16,8 @@ def name_and_count(library: Library, address: str) -> tuple[str, int]:
 def folder_counts(library: Library, address: str, newest: int = _NEWEST) -> list[tuple[int, int]]:
     """The ordinary folders that hold their mail, each with how much, fullest first."""
     return library.db.execute(
-        """SELECT folder, count(*) FROM (SELECT id FROM messages WHERE sender = ? ORDER BY id DESC LIMIT ?) AS m
+        """SELECT folder, count(*)
+           FROM (SELECT id FROM messages WHERE sender = ? ORDER BY id DESC LIMIT ?) AS m
            CROSS JOIN placements ON message = m.id JOIN folders ON folders.id = folder
            WHERE role IS NULL GROUP BY folder ORDER BY 2 DESC, folder""",
         (address, newest),
