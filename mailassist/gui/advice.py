@@ -1,8 +1,8 @@
 """The suggestions on screen. Rows follow the model; the selection's stand still once they are shown."""
 
 from collections import defaultdict
-from collections.abc import Sequence
 
+import numpy as np
 from PySide6.QtCore import QObject, QTimer, Signal
 
 from mailassist.gui.filer import Filer
@@ -54,8 +54,8 @@ class Advice(QObject):
             QTimer.singleShot(0, self, self._ask_for_rows)
         return self._known.get(message)
 
-    def select(self, ids: Sequence[int]) -> None:
-        selection = [int(message) for message in ids[:_MOST_POLLED]]
+    def select(self, ids: np.ndarray) -> None:
+        selection = ids[:_MOST_POLLED].tolist()
         if selection != self._selection:
             self._selection = selection
             self.reconsider()

@@ -14,7 +14,7 @@ class Context(QObject):
     show_folder = Signal(object)
     show_search = Signal(str)
     show_message = Signal(object)
-    show_person = Signal(str, str)  # address and name
+    show_person = Signal(str)  # an address
     folder_menu_wanted = Signal(object, object, object)  # a Folder, its menu, and a list to add actions to
 
     def __init__(self, session: Session, window: QMainWindow) -> None:

@@ -23,14 +23,14 @@ def long_date(seconds: int | None) -> str:
     return tr("{day}, {time}", day=_day(moment, with_year=True), time=_time(moment))
 
 
-def month(seconds: int) -> str:
-    return QLocale().toString(QDateTime.fromSecsSinceEpoch(int(seconds)), "MMM yyyy")
+def day(seconds: int) -> str:
+    return _day(QDateTime.fromSecsSinceEpoch(int(seconds)), with_year=True)
 
 
 def _day(moment: QDateTime, with_year: bool) -> str:
     month_first = QLocale().dateFormat(QLocale.FormatType.ShortFormat).startswith("M")
-    day, year = ("MMM d", ", yyyy") if month_first else ("d MMM", " yyyy")
-    return QLocale().toString(moment, day + year * with_year)
+    pattern, year = ("MMM d", ", yyyy") if month_first else ("d MMM", " yyyy")
+    return QLocale().toString(moment, pattern + year * with_year)
 
 
 def _time(moment: QDateTime) -> str:

@@ -16,7 +16,7 @@ from mailassist.store.library import Library
 from mailassist.store.messages import summaries
 
 _SLOW_FROM = 2000  # messages
-_LONGEST_SUBJECT = 32
+_LONGEST_SUBJECT = 24
 
 
 class Filer(QObject):

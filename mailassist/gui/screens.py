@@ -1,7 +1,6 @@
 """The sidebar beside the current screen, and going from one screen to another."""
 
 from collections.abc import Callable
-from functools import partial
 
 from PySide6.QtGui import QAction
 from PySide6.QtWidgets import QSplitter, QStackedWidget
@@ -11,7 +10,10 @@ from mailassist.gui.dialogs.folder_picker import FolderPicker
 from mailassist.gui.mailbox.lister import Listing
 from mailassist.gui.mailbox.page import MailPage
 from mailassist.gui.pages.history import HistoryPage
+from mailassist.gui.pages.insights import InsightsPage
 from mailassist.gui.pages.page import Page
+from mailassist.gui.pages.people import PeoplePage
+from mailassist.gui.pages.proposals import ProposalsPage
 from mailassist.gui.pages.review import ReviewPage
 from mailassist.gui.pages.tags import TagsPage
 from mailassist.gui.sidebar.bar import Sidebar
@@ -34,13 +36,18 @@ class Screens(QSplitter):
         self._makers: dict[QAction, Callable[[Context], Page]] = {
             commands.review: ReviewPage,
             commands.tags: TagsPage,
+            commands.people: PeoplePage,
+            commands.insights: InsightsPage,
+            commands.propose: ProposalsPage,
             commands.history: HistoryPage,
         }
         self._pages: dict[QAction, Page] = {}  # each is made when it is first wanted
         self._awaits_inbox = False
 
         for action in self._makers:
-            action.triggered.connect(partial(self.show_page, action))
+            action.triggered.connect(lambda _=False, action=action: self.show_page(action))
+        commands.propose.triggered.connect(self._propose)
+        context.show_person.connect(self._show_person)
         commands.inbox.triggered.connect(self.show_inbox)
         commands.search.triggered.connect(self._start_search)
         commands.go_to_folder.triggered.connect(self._pick_folder)
@@ -98,6 +105,18 @@ class Screens(QSplitter):
             self.mail.column.select_next = [message]
             inboxes = [inbox.id for inbox in self._session.inboxes if inbox.id in found.folders]
             self.show_folder(next(iter(inboxes + found.folders), None))
+
+    def _show_person(self, address: str) -> None:
+        page = self._pages.get(self._context.commands.people)
+        if page is None or not page.isVisible():
+            page = self.show_page(self._context.commands.people)
+        assert isinstance(page, PeoplePage)
+        page.show_person(address)
+
+    def _propose(self) -> None:
+        page = self._pages[self._context.commands.propose]
+        assert isinstance(page, ProposalsPage)
+        page.propose_for(self.mail.column.folder or 0)
 
     def _start_search(self) -> None:
         self.stack.setCurrentWidget(self.mail)

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from PySide6.QtCore import QObject, QTimer, Signal
 
-from mailassist.gui.work.calls import Caller, Failure, Task
+from mailassist.gui.work.calls import Caller, Failure, Task, forget_models
 from mailassist.gui.work.child import ChildCaller
 from mailassist.gui.work.jobs import Jobs
 from mailassist.gui.work.worker import Otherwise, Then, Worker
@@ -52,6 +52,7 @@ class Session(QObject):
         for source in (self.writer, self.finder, self.viewer, self.adviser, self.explorer, self.jobs):
             source.failed.connect(self.failed)
         self.jobs.ended.connect(self.check)
+        self.trained.connect(self._forget_models)
 
         self.accounts: dict[int, Account] = {}
         self.folders: dict[int, Folder] = {}
@@ -95,6 +96,7 @@ class Session(QObject):
 
     def prepare_removal(self, accounts: list[int]) -> None:
         self.jobs.cancel_all()
+        self._forget_models()
         self.removing.emit(accounts)
 
     def check(self) -> None:
@@ -114,6 +116,11 @@ class Session(QObject):
             if old != new:
                 signal.emit()
         self.changed.emit()
+
+    def _forget_models(self) -> None:
+        for worker in (self.viewer, self.explorer):
+            if worker.started:
+                worker.ask(forget_models, urgent=True)
 
     def close(self) -> None:
         self._closed = True

@@ -32,7 +32,8 @@ class MainWindow(QMainWindow):
     settings_opened = Signal(object)  # the SettingsDialog, before it is shown
 
     def __init__(self, session: Session) -> None:
-        super().__init__(acceptDrops=True)
+        super().__init__()
+        self.setAcceptDrops(True)
         self.session = session
         self._follow_theme()
         self.setWindowTitle(tr("mailassist (sample)") if session.demo else "mailassist")
@@ -130,7 +131,7 @@ class MainWindow(QMainWindow):
         return {
             "geometry": bytes(self.saveGeometry().toHex().data()).decode(),
             "columns": [bytes(each.saveState().toHex().data()).decode() for each in (screens, screens.mail)],
-            "collapsed": sorted(screens.sidebar.tree.collapsed),
+            "collapsed": sorted(screens.sidebar.tree.closed),
             "folder": screens.mail.column.folder,
         }
 
@@ -140,7 +141,7 @@ class MainWindow(QMainWindow):
             self.resize(QSize(1280, 800).boundedTo(self.screen().availableSize() - QSize(0, 30)))
         for splitter, state in zip((screens, screens.mail), saved.get("columns", []), strict=False):
             splitter.restoreState(QByteArray.fromHex(state.encode()))
-        screens.sidebar.tree.collapsed.update(saved.get("collapsed", []))
+        screens.sidebar.tree.closed.update(saved.get("collapsed", []))
         screens.sidebar.tree.refresh()
         if saved.get("folder") in self.session.folders:
             screens.show_folder(saved["folder"])

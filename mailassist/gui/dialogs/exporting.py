@@ -17,7 +17,8 @@ class ExportDialog(Dialog):
         super().__init__(parent, tr("Export mail"), 520)
         self.target = QLineEdit(str(_new_folder_in(Path.home())))
         self.target.setAccessibleName(tr("Folder to export to"))
-        self.mbox = QRadioButton(tr("mbox files, for Thunderbird, Apple Mail and most others"), checked=True)
+        self.mbox = QRadioButton(tr("mbox files, for Thunderbird, Apple Mail and most others"))
+        self.mbox.setChecked(True)
         self.maildir = QRadioButton(tr("Maildir, with a file for each message"))
         start = self.add_buttons(tr("Export"))
         self.lay_out(

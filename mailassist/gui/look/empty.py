@@ -51,7 +51,7 @@ class Placeholder(QStackedWidget):
         return self.currentIndex() == 0
 
     def take_focus(self) -> None:
-        self.currentWidget().setFocus()
+        (self.currentWidget() or self).setFocus()
 
     def show_content(self) -> None:
         self._turn_to(0)

@@ -9,11 +9,12 @@ from PySide6.QtWidgets import QListView, QStyle, QStyledItemDelegate, QStyleOpti
 
 from mailassist.gui.look.icons import draw_icon
 from mailassist.gui.look.painting import RIGHT, draw_avatar, draw_box, draw_text, line_height
-from mailassist.gui.look.theme import font
+from mailassist.gui.look.theme import font, strong
 from mailassist.gui.look.widgets import tip
 
 Index = QModelIndex | QPersistentModelIndex
 TOP = QModelIndex()
+_WIDE_ROW = 700  # then a bar reaches nearly to its label
 
 
 class RowPainter(QStyledItemDelegate):
@@ -53,6 +54,7 @@ class Entry(NamedTuple):
     tail: str = ""
     detail: str = ""  # a second line
     depth: int = 0
+    heads_others: bool = False
     share: float | None = None  # drawn as a bar before the tail
 
 
@@ -102,19 +104,17 @@ class _EntryPainter(RowPainter):
         tail = draw_text(painter, area, entry.tail, "muted", font(0.92), RIGHT) + 10 * bool(entry.tail)
         area.adjust(0, 0, -(tail if entry.share is None else max(tail, self._model.widest_tail + 12)), 0)
         if entry.share is not None:
-            bar = QRect(area.right() - row_width * 3 // 10, area.center().y() - 2, row_width * 3 // 10, 6)
+            width = row_width * 3 // 5 if row_width > _WIDE_ROW else row_width // 4
+            bar = QRect(area.right() - width, area.center().y() - 2, width, 6)
             draw_box(painter, bar, "line", radius=3)
             draw_box(
-                painter,
-                QRect(bar.left(), bar.top(), max(round(bar.width() * entry.share), 4), 6),
-                "fill",
-                radius=3,
+                painter, bar.adjusted(0, 0, -round((width - 6) * (1 - entry.share)), 0), "fill", radius=3
             )
             area.setRight(bar.left() - 10)
         if entry.detail:
             draw_text(painter, area.adjusted(0, line_height(), 0, 0), entry.detail, "muted", font(0.92))
             area.adjust(0, 0, 0, -line_height())
-        draw_text(painter, area, entry.text)
+        draw_text(painter, area, entry.text, face=strong() if entry.heads_others else font())
 
 
 class EntryList(QListView):

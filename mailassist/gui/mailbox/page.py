@@ -50,7 +50,7 @@ class MailPage(QSplitter):
             commands.thread: self._find_thread,
             commands.skip: self._skip,
             commands.similar: lambda message: self.column.open(Listing(similar_to=message.id)),
-            commands.sender: lambda message: context.show_person.emit(message.sender, message.sender_name),
+            commands.sender: lambda message: context.show_person.emit(message.sender),
             commands.pin: self._pin_sender,
             commands.add_tag: self._add_tag,
             commands.source: lambda message: show_source(self, self._session, message.id),

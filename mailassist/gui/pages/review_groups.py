@@ -37,6 +37,10 @@ def grouped(candidates: Iterable[Candidate]) -> list[Group]:
     for candidate in sorted(candidates, key=lambda candidate: -candidate.choice.confidence):
         members[candidate.choice.folder].append(candidate)
     groups = [Group(folder, each) for folder, each in members.items()]
-    return sorted(
-        groups, key=lambda group: -fmean(each.choice.confidence for each in group.ticked or group.members)
-    )
+    return sorted(groups, key=_standing, reverse=True)
+
+
+def _standing(group: Group) -> tuple[int, int]:
+    """Of groups that show the same confidence, the larger comes first."""
+    sureness = fmean(each.choice.confidence for each in group.ticked or group.members)
+    return min(round(sureness * 100), 99), len(group.ticked)

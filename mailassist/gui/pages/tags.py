@@ -62,7 +62,15 @@ class TagsPage(Page):
                 matches = all_below or typed in folded(name)
                 children = list(entries(name, depth + 1, matches))
                 if matches or children:
-                    yield Entry(name, name, "tag", f"{size:,}", depth=depth, share=size / largest)
+                    yield Entry(
+                        name,
+                        name,
+                        "tag",
+                        f"{size:,}",
+                        depth=depth,
+                        heads_others=not depth,
+                        share=size / largest,
+                    )
                     yield from children
 
         chosen, scrolled = self.list.value, self.list.verticalScrollBar().value()

@@ -17,7 +17,8 @@ _MOST_PIXELS = 50_000_000
 
 class Body(QTextBrowser):
     def __init__(self) -> None:
-        super().__init__(openLinks=False, tabChangesFocus=True)
+        super().__init__(openLinks=False)
+        self.setTabChangesFocus(True)
         self.setAccessibleName(tr("Message text"))
         self.setWordWrapMode(QTextOption.WrapMode.WrapAtWordBoundaryOrAnywhere)
         self.document().setDocumentMargin(_MARGIN)

@@ -1,7 +1,7 @@
 """The three suggestions. They keep their place and size whatever the message, so the pointer can rest."""
 
 from PySide6.QtCore import QRect, QSize, Qt
-from PySide6.QtGui import QPainter, QPaintEvent, QTextOption
+from PySide6.QtGui import QFontMetrics, QPainter, QPaintEvent, QTextOption
 from PySide6.QtWidgets import QAbstractButton, QFrame, QSizePolicy
 
 from mailassist.gui.context import Context
@@ -74,9 +74,17 @@ class Card(QAbstractButton):
         painter.setFont(font(0.88))
         painter.setPen(colour("muted"))
         metrics, width = painter.fontMetrics(), self.width() - 22
-        reason = metrics.elidedText(choice.reason, Qt.TextElideMode.ElideRight, int(width * 1.7))
+        reason = _on_two_lines(metrics, choice.reason, width)
         area = QRect(11, 2 * line + 11, width, 2 * metrics.lineSpacing() + 1)
         painter.drawText(area, reason, QTextOption(Qt.AlignmentFlag.AlignLeft))
+
+
+def _on_two_lines(metrics: QFontMetrics, text: str, width: int) -> str:
+    words, count = text.split(), 1
+    while count < len(words) and metrics.horizontalAdvance(" ".join(words[: count + 1])) <= width:
+        count += 1
+    lines = " ".join(words[:count]), " ".join(words[count:])
+    return "\n".join(metrics.elidedText(line, Qt.TextElideMode.ElideRight, width) for line in lines)
 
 
 class SuggestionBar(QFrame):

@@ -42,7 +42,6 @@ class ReadingPane(QWidget):
         self.opened: Opened | None = None
         self._wanted: Summary | None = None
         self._session.tags_changed.connect(self._describe)
-        self._session.trained.connect(lambda: self._session.viewer.ask(opening.forget_models))
         self.show_selection(None, 0)
 
     def show_selection(self, message: Summary | None, count: int) -> None:

@@ -30,7 +30,7 @@ class SettingsDialog(Dialog):
             row(side, column(self._stack, self.buttons, spacing=14, margins=(24, 20, 22, 18)), spacing=0)
         )
         self.resize(760, 500)
-        self.sections.moved.connect(lambda page: page and self._stack.setCurrentWidget(page))
+        self.sections.moved.connect(lambda page: self._stack.setCurrentWidget(page or self.general))
         self.sections.select_row(0)
         self.sections.setFocus()
 

@@ -21,8 +21,9 @@ class GeneralPage(QWidget):
         self._session = session
         names = {"system": tr("Follow the system"), "light": tr("Light"), "dark": tr("Dark")}
         chosen = session.library.setting(THEME, "system")
-        self.themes = {choice: QRadioButton(name, checked=choice == chosen) for choice, name in names.items()}
-        for button in self.themes.values():
+        self.themes = {choice: QRadioButton(name) for choice, name in names.items()}
+        for choice, button in self.themes.items():
+            button.setChecked(choice == chosen)
             button.clicked.connect(self._set_theme)
         place = label(str(session.library.folder), wrap=True)
         place.setTextInteractionFlags(Qt.TextInteractionFlag.TextSelectableByMouse)

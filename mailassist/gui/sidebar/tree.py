@@ -22,9 +22,13 @@ class FolderTree(QTreeWidget):
     dropped = Signal(object)  # on this folder
 
     def __init__(self, session: Session) -> None:
-        super().__init__(headerHidden=True, indentation=0, uniformRowHeights=True, acceptDrops=True)
+        super().__init__()
+        self.setHeaderHidden(True)
+        self.setIndentation(0)  # rows indent themselves, so that each is lit from edge to edge
+        self.setUniformRowHeights(True)
+        self.setAcceptDrops(True)
         self._session = session
-        self.collapsed: set[str] = set()  # the keys of nodes
+        self.closed: set[str] = set()  # the keys of nodes
         self.drag_account: int | None = None
         self.items: dict[int, QTreeWidgetItem] = {}  # by folder
         self._nodes: dict[str, Node] = {}
@@ -37,8 +41,8 @@ class FolderTree(QTreeWidget):
         self.setAutoScrollMargin(28)
         self.setVerticalScrollMode(QTreeWidget.ScrollMode.ScrollPerPixel)
         self.currentItemChanged.connect(self._announce)
-        self.itemCollapsed.connect(lambda item: self.collapsed.add(_key(item)))
-        self.itemExpanded.connect(lambda item: self.collapsed.discard(_key(item)))
+        self.itemCollapsed.connect(lambda item: self.closed.add(_key(item)))
+        self.itemExpanded.connect(lambda item: self.closed.discard(_key(item)))
         session.folders_changed.connect(self.refresh)
 
     def node(self, item: QTreeWidgetItem | None) -> Node | None:
@@ -136,7 +140,7 @@ class FolderTree(QTreeWidget):
             excluded = folder.role is None and folder not in offered
             self._nodes[_key(item)] = Node(folder.account, folder.path, folder.id, excluded)
         for key, item in made.items():
-            item.setExpanded(key not in self.collapsed)
+            item.setExpanded(key not in self.closed)
         self.blockSignals(False)
         self.mark(current.folder if current else None)
         self.doItemsLayout()

@@ -46,6 +46,10 @@ class WorkersLibrary(Library):
         return model
 
 
+def forget_models(library: WorkersLibrary) -> None:
+    library.models.clear()
+
+
 class Caller:
     """Calls tasks on the current thread, and opens the library for the first."""
 

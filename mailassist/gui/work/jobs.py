@@ -16,7 +16,8 @@ _GRACE_MS = 700
 
 class Job(QObject):
     progressed = Signal(str, object, object)  # stage, done, total
-    ended = Signal(object)  # its Outcome
+    ended = Signal(object)  # its Outcome, from its own thread
+    finished = Signal(object)  # the same, on the window's
 
     def __init__(self, folder: Path, title: str, task: Task, arguments: tuple[object, ...], parent: QObject):
         super().__init__(parent)
@@ -126,4 +127,5 @@ class Jobs(QObject):
             self.ended.emit(job)
             job.close()
             job.deleteLater()
+            job.finished.emit(outcome)
             ending(outcome)

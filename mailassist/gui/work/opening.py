@@ -37,9 +37,5 @@ def topics_of(library: WorkersLibrary, opened: Opened) -> Topics:
     return Topics(opened.id, describer.keywords(opened.message), describer.tags(opened.id, opened.message))
 
 
-def forget_models(library: WorkersLibrary) -> None:
-    library.models.clear()
-
-
 def source_of(library: Library, message: int) -> str:
     return source_text(original(library, message))

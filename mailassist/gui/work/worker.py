@@ -36,6 +36,7 @@ class Worker(QObject):
         self._queue: deque[_Request] = deque()
         self._current: _Request | None = None
         self._closed = False
+        self.started = False
         self._ended.connect(self._deliver, Qt.ConnectionType.QueuedConnection)
 
     @property
@@ -86,6 +87,7 @@ class Worker(QObject):
 
     def _start_next(self) -> None:
         if self._current is None and self._queue:
+            self.started = True
             self._current = self._queue.popleft()
             self._thread.submit(self._run, self._current)
 

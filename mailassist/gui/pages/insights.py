@@ -1,0 +1,130 @@
+"""How the suggestions would have done on the user's own past mail."""
+
+from functools import partial
+from typing import TYPE_CHECKING
+
+from PySide6.QtWidgets import QComboBox, QFrame, QWidget
+
+from mailassist.gui.context import Context
+from mailassist.gui.dates import long_date
+from mailassist.gui.look.rows import Entry, EntryList
+from mailassist.gui.look.widgets import Button, Line, column, label, panel, row, scrolling
+from mailassist.gui.pages.accuracy_plot import AccuracyPlot
+from mailassist.gui.pages.page import Page
+from mailassist.gui.text import messages, percent, tr, trn
+from mailassist.gui.work import exploring
+
+if TYPE_CHECKING:
+    from mailassist.services.insights import Insights
+
+
+class Figure(QFrame):
+    def __init__(self, caption: str) -> None:
+        super().__init__()
+        self.setProperty("kind", "card")
+        self.number, self.detail = Line(scale=2, bold=True), Line(tone="muted", scale=0.9)
+        self.setLayout(
+            column(label(caption, "caption"), self.number, self.detail, spacing=2, margins=(16, 12, 12, 12))
+        )
+
+    def show_figure(self, share: float, detail: str) -> None:
+        self.number.setText(percent(share))
+        self.detail.setText(detail)
+
+
+class InsightsPage(Page):
+    def __init__(self, context: Context) -> None:
+        self.first, self.three = Figure(tr("First suggestion right")), Figure(tr("Right among the three"))
+        self.sure = Figure(tr("Shown as sure"))
+        self.plot = AccuracyPlot()
+        self.by_folder = EntryList(tr("By folder"), context.show_folder.emit)
+        self.confusions = EntryList(tr("Most confused"), context.show_folder.emit)
+        figures = row(self.first, self.three, self.sure, spacing=14)
+        lists = row(
+            _card(tr("By folder"), tr("How often the first suggestion was right"), self.by_folder),
+            _card(tr("Most confused"), tr("Where you filed it, and what was suggested"), self.confusions),
+            spacing=14,
+        )
+        for layout in (figures, lists):
+            for place in range(layout.count()):
+                layout.setStretch(place, 1)
+        over_time = _card(tr("Over time"), "", self.plot)
+        content = scrolling(column(figures, over_time, lists, None, spacing=14, margins=(24, 16, 20, 20)))
+        super().__init__(context, tr("Insights"), content)
+        self.accounts = QComboBox()
+        self.accounts.setAccessibleName(tr("Account"))
+        self.accounts.activated.connect(self._show_account)
+        self.tools.addWidget(self.accounts)
+        self.tools.addWidget(Button(tr("Measure Again"), self._measure, icon_name="refresh"))
+        self.tools.addWidget(Button(tr("Train Now"), context.upkeep.train_now))
+        self._measured: dict[int, Insights] = {}
+        context.upkeep.state_changed.connect(self._describe)
+
+    def enter(self) -> None:
+        chosen = self.accounts.currentData()
+        self.accounts.clear()
+        for account in self.session.accounts.values():
+            self.accounts.addItem(account.name, account.id)
+        self.accounts.setCurrentIndex(max(self.accounts.findData(chosen), 0))
+        self.accounts.setVisible(self.accounts.count() > 1)
+        self._describe()
+        self._show_account()
+
+    def _describe(self) -> None:
+        when = self.context.upkeep.trained_at
+        trained = tr("Last trained {when}.", when=long_date(int(when))) if when else tr("Not trained yet.")
+        self.subtitle.setText(tr("Your own filing, replayed in order. {trained}", trained=trained))
+
+    def _show_account(self) -> None:
+        account = self.accounts.currentData()
+        if account in self._measured:
+            self._show(account, self._measured[account])
+        else:
+            self._measure()
+
+    def _measure(self) -> None:
+        account = self.accounts.currentData()
+        text = tr("Each message is suggested for using only the mail that came before it.")
+        self.compute(tr("Measuring"), text, exploring.insights, account, then=partial(self._show, account))
+
+    def _show(self, account: int, insights: "Insights") -> None:
+        if (score := insights.score) is None:
+            text = tr("File some more mail, then come back to see how the suggestions do.")
+            self.placeholder.show_notice("insights", tr("Too little filed mail to measure"), text)
+            return
+        self._measured[account] = insights
+        of_all = tr("of {messages}", messages=messages(score.scored))
+        self.first.show_figure(score.top1, of_all)
+        self.three.show_figure(score.top3, of_all)
+        right = score.sure_right
+        self.sure.show_figure(
+            score.sure_share,
+            "" if right is None else tr("and {share} of those were right", share=percent(right)),
+        )
+        self.plot.show_periods(insights.over_time)
+        self.by_folder.set_entries(
+            Entry(
+                each.folder.id,
+                each.folder.path,
+                tail=tr("{share} of {n:,}", share=percent(each.top1), n=each.messages),
+                share=each.top1,
+            )
+            for each in insights.by_folder
+        )
+        self.confusions.set_entries(
+            Entry(
+                each.filed_in.id,
+                each.filed_in.path,
+                tail=trn("{n} time", "{n} times", each.messages),
+                detail=tr("taken for {folder}", folder=each.suggested.path),
+            )
+            for each in insights.confusions
+        )
+        self.by_folder.fit_height()
+        self.confusions.fit_height()
+        self.placeholder.show_content()
+
+
+def _card(title: str, explanation: str, content: QWidget) -> QFrame:
+    heading = row(label(title, "strong"), Line(explanation, "muted", 0.9), None, margins=(10, 0, 0, 0))
+    return panel(column(heading, content, None, spacing=6, margins=(6, 12, 8, 10)), "card")
