@@ -9,15 +9,18 @@ NOBODY = Person("", "")
 
 # Nearly all mail has this form, which needs no state to read.
 _TIDY_PERSON = re.compile(
-    r"""\s*+(?:(?:"([^"\\]{0,500}+)"|([\w .'-]*+)) *+<([\w.+'=-]++@[\w.-]++)>|([\w.+-][\w.+'-]*+@[\w.-]++))"""
+    r"""\s*+(?:(?:"([^"\\]{0,200}+)"|([\w .'-]*+)) *+<([\w.+'=-]++@[\w.-]++)>|([\w.+-][\w.+'-]*+@[\w.-]++))"""
     r"\s*+(?:,|\Z)|(.+)",
     re.DOTALL,
 )
 _TOKEN = re.compile(
-    r'"(?P<quoted>(?:[^"\\]|\\.){0,500}+)"|<(?P<angled>[^<>]*+)>|\((?P<comment>[^()]*+)\)|(?P<end>[,;])'
+    r'"(?P<quoted>(?:[^"\\]|\\.){0,200}+)"|<(?P<angled>[^<>]*+)>|\((?P<comment>[^()]*+)\)|(?P<end>[,;])'
     r'|(?P<word>=\?[^?\s]*+\?[bBqQ]\?[^?]*+\?=|[^"<(,;=]++|.)'
 )
-_ADDRESS = re.compile(r"(?<![^\s:<>\[\]()'\"])[^\s:<>\[\]()@'\"][^\s:<>\[\]()@\"]*+@[^\s<>()'\"]++")
+_ADDRESS = re.compile(
+    r"(?<![^\s:<>\[\]()'\"])[^\s:<>\[\]()@'\"][^\s:<>\[\]()@\"]{0,200}+"
+    r"@(?:\[[\w.:]++\]|[^\s<>\[\]()'\"]++)"
+)
 # How list archives hide an address from harvesters.
 _SPELLED_OUT = re.compile(r"([\w.+-]++) at ([\w-]++\.[\w.-]++)")
 _ESCAPED = re.compile(r"\\(.)")

@@ -6,7 +6,7 @@ from email.utils import parsedate_tz
 
 # Earlier is an unset clock, and later a slip or a trick to stay on top of the list.
 _EARLIEST, _LATEST = (int(datetime(year, 1, 1, tzinfo=UTC).timestamp()) for year in (1971, 2100))
-_LONGEST = 100
+_LONGEST = 200
 
 _COMMENT = re.compile(r"\([^()]*\)")
 _OFFSET = re.compile(r"(?:(?<=\d)(?<=:\d\d) ?| )(?:GMT|UTC?)?([+-])(\d\d?):?(\d\d)?(?= |$)")
@@ -21,7 +21,7 @@ _TIDY = re.compile(r"[^(]*:\d\d [+-]\d{4}(?: \(|$)")
 
 def parse_date(field: bytes) -> int | None:
     """Seconds since 1970, or None unless the field names a real moment. No zone means UTC."""
-    text = " ".join(field[-_LONGEST:].decode("ascii", "replace").split())
+    text = " ".join(field[:_LONGEST].decode("ascii", "replace").split())
     try:
         seconds = _iso_8601(text) if text[:4].isdigit() else _rfc_5322(text)
     except (ValueError, OverflowError, IndexError):
@@ -34,7 +34,8 @@ def plausible(seconds: int) -> int | None:
 
 
 def _iso_8601(text: str) -> int:
-    moment = datetime.fromisoformat(text.removesuffix(" UTC").replace(" +", "+").replace(" -", "-"))
+    text = text.removesuffix(" UTC").replace("/", "-").replace(" +", "+").replace(" -", "-")
+    moment = datetime.fromisoformat(text)
     return int(moment.replace(tzinfo=moment.tzinfo or UTC).timestamp())
 
 

@@ -13,7 +13,10 @@ _PREAMBLE = re.compile(rb"(?:\xef\xbb\xbf)?[\r\n]*+(?:>?From (?![ \t]*+:)[^\n]*+
 _BLANK_LINE = re.compile(rb"\n\r?\n")
 _FIELD = re.compile(rb"^([!-9;-~]++)[ \t]*+:[ \t]*+(.*+(?:\n[ \t].*+)*+)", re.MULTILINE)
 _MAIL_FIELDS = frozenset(b"from to cc subject date message-id received return-path mime-version".split())
-_ENCODED_WORD = re.compile(r"=\?([\w.:-]{0,40})(?:\*[\w-]{0,20})?\?([bBqQ])\?([^?]*+)\?=", re.ASCII)
+# Senders leave question marks unencoded. The text still ends at the next "=?", which keeps this linear.
+_ENCODED_WORD = re.compile(
+    r"=\?([\w.:-]{0,40})(?:\*[\w-]{0,20})?\?([bBqQ])\?((?:[^?]++|(?<!=)\?(?!=))*+)\?=", re.ASCII
+)
 _NOT_BASE64 = bytes(code for code in range(256) if not re.match(rb"[A-Za-z0-9+/]", bytes([code])))
 _CONTROLS = re.compile(r"[\x00-\x1f\x7f-\x9f\ud800-\udfff]")
 
@@ -45,7 +48,7 @@ def count_mail_fields(fields: Fields) -> int:
 
 def header_text(value: bytes, charset: str = "") -> str:
     """A field as one line of text. `charset` is the body's, which raw 8-bit headers tend to share."""
-    return one_line(decode_words(unfolded(value, charset)))
+    return one_line(decode_words(unfolded(value, charset))) if value else ""
 
 
 def unfolded(value: bytes, charset: str = "") -> str:

@@ -19,6 +19,8 @@ from mailassist.mail.limits import MAX_DEPTH, MAX_PARTS, Unreadable
 _TOO_DEEP = f"its parts are nested more than {MAX_DEPTH} deep"
 _TOO_MANY = f"it has more than {MAX_PARTS:,} parts"
 _LONGEST_FIELD = 4000
+# fast-mail-parser takes quadratic time over a field of encoded words that never end.
+_MAX_ENCODED_WORDS = 500
 _UNFOLDED = Compat32(max_line_length=None)
 _CONTENT_FIELDS = (b"content-type", b"content-transfer-encoding", b"content-disposition", b"content-id")
 _MEDIA_TYPE = re.compile(r"\s*+([\w.+-]++/[\w.+-]++)")
@@ -50,6 +52,8 @@ def parse_tree(raw: bytes, fields: Fields, body_start: int) -> Part:
     head = b"".join(b"%s: %s\n" % (name, fields[name].strip()) for name in _CONTENT_FIELDS if name in fields)
     entity = b"".join((head, b"\n", memoryview(raw)[body_start:]))
     _check_part_count(entity)
+    if entity.count(b"=?") > _MAX_ENCODED_WORDS:
+        return _parse_damaged(entity)
     try:
         tree = parse_email_tree(entity, mode="lazy")
         return _from_fast(tree, (), entity.isascii(), cache(lambda: _parse_damaged(entity)))

@@ -27,7 +27,7 @@ def parse_message(raw: bytes, fallback_date: int | None = None) -> Message:
         body = plain_text(root)
         parts = list(leaves(root))
         has_attachments = any(map(is_attachment, parts))
-        charset = next((part.parameters["charset"] for part in parts if "charset" in part.parameters), "")
+        charset = _header_charset(parts)
         if not count_mail_fields(fields):
             problem = "it has no mail headers"
     except Unreadable as error:
@@ -78,6 +78,14 @@ def read_tree(raw: bytes, fields: Fields, body_start: int) -> Part:
     return parse_tree(raw, fields, body_start)
 
 
+def _header_charset(parts: list[Part]) -> str:
+    """The first that a part names, except that no header can be in UTF-16."""
+    for part in parts:
+        if (charset := part.parameters.get("charset")) and not charset.startswith(("utf-16", "unicode")):
+            return charset
+    return ""
+
+
 def _identifier(value: bytes) -> str:
     text = header_text(value)
     found = _BRACKETED.search(text)
@@ -85,7 +93,7 @@ def _identifier(value: bytes) -> str:
 
 
 def _received(fields: Fields) -> int | None:
-    return parse_date(fields.get(b"received", b"").rpartition(b";")[2])
+    return parse_date(fields.get(b"received", b"").rpartition(b";")[2][-100:])
 
 
 def _fingerprint(fields: Fields, body: bytes) -> bytes:

@@ -71,7 +71,8 @@ def searchable(text: str) -> str:
 
 
 def _with_symbols(text: str) -> str:
-    text = _URL.sub(f" {URL} ", text)
+    if "://" in text or "www." in text:
+        text = _URL.sub(f" {URL} ", text)
     if any(hint in text for hint in _NAME_FIRST_HINTS):
         text = _NAME_FIRST_ADDRESS.sub(f" {ADDRESS} ", text)
     text = _NUMERIC.sub(lambda found: f" {found.lastgroup} ", text)

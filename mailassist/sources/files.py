@@ -9,7 +9,6 @@ import tarfile
 import zipfile
 import zlib
 from collections.abc import Callable, Iterator
-from contextlib import ExitStack
 from functools import partial
 from pathlib import Path
 from typing import IO, Any, NamedTuple
@@ -22,6 +21,7 @@ EXPANSION_ALLOWANCE = 64 * 2**20
 MAX_ARCHIVE_FILES = 1_000_000
 
 HEAD_BYTES = 2**14
+_BUFFER_BYTES = 2**15
 _CHUNK_BYTES = 2**18
 _DECOMPRESSORS: dict[bytes, Callable[[IO[bytes]], Any]] = {
     b"\x1f\x8b": gzip.open,
@@ -56,13 +56,11 @@ class Content:
 
     def __iter__(self) -> Iterator[bytes]:
         try:
-            with ExitStack() as stack:
-                stored = stack.enter_context(self.file.open())
-                stream = stack.enter_context(_decompressed(stored))
+            with self.file.open() as stored, _decompressed(stored) as stream:
                 expanded = 0
                 while chunk := stream.read1(self.chunk_bytes):
                     expanded += len(chunk)
-                    self.position = stored.tell()
+                    self.position = expanded if stream is stored else stored.tell()
                     _check_expansion(self.file.shown, self.position, expanded)
                     yield chunk
         except (*_DAMAGE, RuntimeError) as error:  # zipfile's word for a password or an unknown method
@@ -88,9 +86,10 @@ def unreadable(name: str, error: Exception) -> UserError:
     return UserError(f"{name} is damaged or cut short. Copy or download it again.")
 
 
-def disk_file(path: Path, parts: Parts) -> File:
-    status = path.stat()
-    return File(parts, str(path), status.st_size, status.st_mtime_ns, lambda: path.open("rb"))
+def disk_file(path: str, parts: Parts) -> File:
+    """A Maildir has a file for each message, and pathlib would take longer than reading it."""
+    status = os.stat(path)  # noqa: PTH116
+    return File(parts, path, status.st_size, status.st_mtime_ns, lambda: open(path, "rb", _BUFFER_BYTES))  # noqa: PTH123
 
 
 def list_directory(root: Path, skipped: list[str]) -> Listing:
@@ -120,7 +119,7 @@ def list_directory(root: Path, skipped: list[str]) -> Listing:
                 if entry.is_dir():
                     (linked if entry.is_symlink() else pending).append((*parts, entry.name))
                 elif entry.is_file():
-                    listing.files.append(disk_file(Path(entry.path), (*parts, entry.name)))
+                    listing.files.append(disk_file(entry.path, (*parts, entry.name)))
             except OSError as error:
                 skipped.append(str(unreadable(entry.path, error)))
     listing.files.sort(key=lambda file: file.parts)
@@ -176,9 +175,10 @@ def _tar_members(path: Path) -> Iterator[_Member]:
 
 def _decompressed(stored: Any) -> Any:
     start = stored.peek(8)
-    return next(
-        (opener(stored) for magic, opener in _DECOMPRESSORS.items() if start.startswith(magic)), stored
-    )
+    for magic, opener in _DECOMPRESSORS.items():
+        if start.startswith(magic):
+            return opener(stored)
+    return stored
 
 
 def _check_expansion(name: str, stored: int, expanded: int) -> None:

@@ -4,7 +4,7 @@ from pathlib import Path
 
 from mailassist.errors import UserError
 from mailassist.sources.files import File, disk_file, list_archive, list_directory, read_head, unreadable
-from mailassist.sources.kinds import is_message, refusal
+from mailassist.sources.kinds import DATABASE, is_message, refusal
 from mailassist.sources.mbox import is_mbox
 from mailassist.sources.names import INBOX, folder_path, plain_name, printable
 from mailassist.sources.readers import folder_source, mailbox_source
@@ -39,10 +39,10 @@ def _find(path: Path, skipped: list[str]) -> list[Source]:
     if path.is_dir():
         listing = list_directory(path, skipped)
         return Tree(listing, real.name, _is_one_maildir_of_many(real), skipped).sources()
-    file = disk_file(path, (path.name,))
+    file = disk_file(str(path), (path.name,))
     if not path.is_file():
         raise UserError(f"{path} is a pipe or device. Save the mail to a file, then import that.")
-    head = read_head(file)
+    head = b"SQLite format 3" if DATABASE.search(path.name) else read_head(file)
     if not path.name.lower().endswith(".olm") and (archive := list_archive(path, head)):
         return Tree(archive, path.name, False, skipped).sources()
     is_apple = real.name == "mbox" and real.parent.suffix == ".mbox"

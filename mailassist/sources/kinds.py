@@ -6,6 +6,8 @@ from mailassist.mail.headers import count_mail_fields, split_message
 from mailassist.mail.parsing import with_line_feeds
 
 EMLX_LENGTH = re.compile(rb"(\d{1,10}) *\r?\n")
+# Never opened: closing a file drops this process's locks on it, and it may be the library's own.
+DATABASE = re.compile(r"\.sqlite(?:-shm|-wal|-journal)?$")
 
 _FIRST_FIELD = re.compile(rb"(?:\xef\xbb\xbf)?\s*+[A-Za-z][\w.-]*+[ \t]?:")
 _CHOOSE = "Choose an mbox file, a Maildir, a folder of .eml files or a Takeout download."

@@ -18,10 +18,8 @@ _LEADING = re.compile(rb"(?:\xef\xbb\xbf|[\s\0])*+")
 _CANDIDATE = re.compile(rb"\n(?:\xef\xbb\xbf)?From ")
 _ASCTIME = rb"[A-Z][a-z]{2},? +[A-Z][a-z]{2} +\d\d? +\d\d?:\d\d(?::\d\d)?(?: +[\w+:-]{1,9}){1,3}"
 _DATED = re.compile(rb"From [^\n]{0,300}?(%s)(?: remote from \S+)?[ \t\r]*+(?:\n|\Z)" % _ASCTIME)
-# No sender, or a sender and then nothing or a date in some other form.
-_LOOSE = re.compile(
-    rb"From (?:-|MAILER-DAEMON|[^\s@]{1,99}+@[^\s:]{1,99}+)?(?: [^\n]{0,40}\d:\d\d[^\n]{0,30})?[ \t\r]*+\n"
-)
+# A sender or none, and then nothing or a date in some other form.
+_LOOSE = re.compile(rb"From ([^\s:]{0,200}+)(?: [^\n]{0,40}\d:\d\d[^\n]{0,30})?[ \t\r]*+\n")
 _FIELD_START = re.compile(rb"[A-Za-z][\w.-]{0,80}+[ \t]?:|>From ")
 _BINARY = re.compile(rb"[^\n]*?[\0-\x08\x0e-\x1a]")
 _CONTENT_LENGTH = re.compile(rb"\nContent-[Ll]ength: *+(\d{1,10})\s")
@@ -157,7 +155,10 @@ def _is_separator(data: bytearray, at: int, sender: bytes) -> bool:
         is_binary = _BINARY.match(data, dated.end(), dated.end() + 200)
         return follows_blank and bool(is_binary or _sender(dated[0]) == sender)
     loose = _LOOSE.match(data, at, at + _LOOKAHEAD)
-    return bool(loose and _starts_headers(data, loose.end(), 1 if follows_blank else 3))
+    if not loose:
+        return False
+    is_no_word = loose[1] in (b"", b"-", b"MAILER-DAEMON") or b"@" in loose[1]
+    return _starts_headers(data, loose.end(), 1 if follows_blank and is_no_word else 3)
 
 
 def _starts_headers(data: bytearray, at: int, needed: int) -> bool:

@@ -3,10 +3,11 @@
 import json
 import re
 from collections import defaultdict
+from functools import cache
 
 from mailassist.errors import UserError
 from mailassist.sources.files import Content, File, Listing, Parts, read_head
-from mailassist.sources.kinds import foreign_mail, is_message
+from mailassist.sources.kinds import DATABASE, foreign_mail, is_message
 from mailassist.sources.mbox import is_mbox
 from mailassist.sources.names import INBOX, folder_path, maildir_names, plain_name
 from mailassist.sources.readers import folder_source, mailbox_source
@@ -16,7 +17,11 @@ from mailassist.sources.source import Source
 FOLDER_NAMES_FILE = ".mailassist-folders.json"
 
 _PROFILE_MAIL = ("Mail", "ImapMail")
-_CLUTTER = re.compile(r"\._.*|__MACOSX|\.git|\.notmuch|\.AppleDouble|.*\.mozmsgs|nstmp(?:-\d+)?", re.DOTALL)
+_CLUTTER = re.compile(
+    r"\._.*|__MACOSX|\.git|\.notmuch|\.AppleDouble|.*\.mozmsgs|nstmp(?:-\d+)?"
+    r"|,\d+",  # deleted from an MH folder
+    re.DOTALL,
+)
 _MAILDIR_FILE = re.compile(r"\d{9,}[._]")
 _MAILDIR_TRASHED = re.compile(r"[:;!\uf022_]2,[A-S]*T[A-Za-z]*$")
 _MAILBOX_SUFFIXES = (".mbox", ".mbx", ".mbox.gz")
@@ -46,8 +51,9 @@ class Tree:
     def sources(self) -> list[Source]:
         mailboxes: list[tuple[File, bytes]] = []
         folders: dict[Parts, list[File]] = defaultdict(list)
+        is_clutter = cache(self._is_clutter)
         for file in self.listing.files:
-            if not self._is_clutter(file.parts):
+            if not (is_clutter(file.parts[:-1]) or self._is_clutter_itself(file.parts)):
                 try:
                     self._sort(file, mailboxes, folders)
                 except UserError as error:
@@ -59,16 +65,16 @@ class Tree:
         return sources + [self._folder(place, files) for place, files in folders.items()]
 
     def _is_clutter(self, parts: Parts) -> bool:
-        for depth, name in enumerate(parts):
-            above = parts[:depth]
-            if (
-                _CLUTTER.fullmatch(name)
-                or (above in self.profiles and name not in _PROFILE_MAIL)
-                or (name == "tmp" and above in self.maildirs and parts[: depth + 1] not in self.maildirs)
-                or (name == "Attachments" and (*above, "Messages") in self.listing.directories)
-            ):
-                return True
-        return False
+        return any(self._is_clutter_itself(parts[: depth + 1]) for depth in range(len(parts)))
+
+    def _is_clutter_itself(self, parts: Parts) -> bool:
+        above, name = parts[:-1], parts[-1]
+        return bool(
+            _CLUTTER.fullmatch(name)
+            or (above in self.profiles and name not in _PROFILE_MAIL)
+            or (name == "tmp" and above in self.maildirs and parts not in self.maildirs)
+            or (name == "Attachments" and (*above, "Messages") in self.listing.directories)
+        )
 
     def _sort(
         self, file: File, mailboxes: list[tuple[File, bytes]], folders: dict[Parts, list[File]]
@@ -79,6 +85,8 @@ class Tree:
         elif directory[-1:] in (("cur",), ("new",)) and directory[:-1] in self.maildirs:
             if file.size and not name.startswith(".") and not _MAILDIR_TRASHED.search(name):
                 folders[directory[:-1]].append(file)
+        elif DATABASE.search(name):
+            return
         elif name.lower().endswith(".emlx"):
             folders[self._apple_folder(directory)].append(file)
         else:

@@ -17,7 +17,7 @@ from mailassist.sources.tree import FOLDER_NAMES_FILE
 _MAX_DEPTH = 8
 _MAX_MAILDIR_NAME = 200
 # Mail programs, and this one, give directories of these names a meaning of their own.
-_RESERVED = re.compile(r"cur|new|tmp|Attachments|__MACOSX|nstmp(?:-\d+)?|.*\.mozmsgs")
+_RESERVED = re.compile(r"cur|new|tmp|Attachments|__MACOSX|nstmp(?:-\d+)?|.*\.mozmsgs|,\d+")
 _SEEN = "!2,S" if os.name == "nt" else ":2,S"
 
 

@@ -11,7 +11,7 @@ from mailassist.store.placements import confirm, place, placements_of, unplace
 
 # An automatic filing gives way to a move that the user makes in the files. Their own filing does not.
 _FILED_BY_HAND = f"""({FILED_BY_USER}
-    AND EXISTS (SELECT 1 FROM placements WHERE placements.message = {{message}} AND NOT automatic))"""
+    AND NOT EXISTS (SELECT 1 FROM placements WHERE placements.message = {{message}} AND automatic))"""
 
 
 class Bookmark(NamedTuple):
