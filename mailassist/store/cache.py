@@ -1,7 +1,10 @@
 """Trained models on disk: plain arrays, swapped in whole, and rebuilt when missing, stale or damaged."""
 
+import shutil
 import tempfile
+import time
 from collections.abc import Mapping
+from contextlib import suppress
 from pathlib import Path
 
 import numpy as np
@@ -13,6 +16,7 @@ Arrays = Mapping[str, np.ndarray]
 
 # Raise this whenever a change to the code makes saved models mean something else.
 _FORMAT = 3
+_ABANDONED_SECONDS = 3600
 
 
 class Cache:
@@ -26,6 +30,7 @@ class Cache:
     def save(self, name: str, arrays: Arrays) -> None:
         try:
             self._folder.mkdir(mode=0o700, exist_ok=True)
+            self._remove_abandoned_drafts()
             with tempfile.TemporaryDirectory(dir=self._folder) as scratch:
                 draft = Path(scratch, "draft.npz")
                 draft.touch(mode=0o600)
@@ -54,6 +59,12 @@ class Cache:
             return self._path(name).stat().st_mtime
         except FileNotFoundError:
             return None
+
+    def _remove_abandoned_drafts(self) -> None:
+        for scratch in self._folder.glob("tmp*"):
+            with suppress(OSError):  # its owner may finish with it at any moment
+                if scratch.stat().st_mtime < time.time() - _ABANDONED_SECONDS:
+                    shutil.rmtree(scratch)
 
     def _path(self, name: str) -> Path:
         return self._folder / f"{name}.npz"

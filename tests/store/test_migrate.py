@@ -1,0 +1,46 @@
+import sqlite3
+from contextlib import closing
+
+import pytest
+
+from mailassist.errors import UserError
+from mailassist.store import migrate
+from mailassist.store.library import DATABASE_NAME, Library
+
+VERSION = len(migrate.MIGRATIONS)
+
+
+@pytest.fixture
+def upgrade(library, tmp_path, monkeypatch):
+    """Opens the library as a later version would, with one more migration."""
+    library.set_setting("kept", 1)
+
+    def run(script):
+        (tmp_path / "next.sql").write_text(script)
+        with monkeypatch.context() as patch:
+            patch.setattr(migrate, "MIGRATIONS", [*migrate.MIGRATIONS, tmp_path / "next.sql"])
+            Library(library.folder).close()
+
+    return run
+
+
+def test_a_backup_precedes_a_migration(library, upgrade):
+    upgrade("DELETE FROM settings;\n")
+    assert library.setting("kept") is None
+    backup = library.folder / f"library-format-{VERSION}.backup"
+    assert backup.stat().st_mode == (library.folder / DATABASE_NAME).stat().st_mode
+    with closing(sqlite3.connect(backup)) as db:
+        assert db.execute("SELECT value FROM settings WHERE key = 'kept'").fetchall() == [("1",)]
+
+
+def test_a_migration_that_fails_changes_nothing(library, upgrade):
+    with pytest.raises(sqlite3.OperationalError):
+        upgrade("DELETE FROM settings;\nDELETE FROM nowhere;\n")
+    assert (library.setting("kept"), library.value("PRAGMA user_version")) == (1, VERSION)
+
+
+def test_a_library_from_a_newer_version_is_refused(library, upgrade):
+    upgrade("CREATE TABLE later (id);\n")
+    with pytest.raises(UserError, match="newer mailassist"):
+        Library(library.folder)
+    assert library.value("PRAGMA user_version") == VERSION + 1
