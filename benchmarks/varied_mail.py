@@ -75,7 +75,8 @@ def _with_attachment(raw: bytes, chance: random.Random) -> bytes:
     return b"".join(
         [
             head + b'Content-Type: multipart/mixed; boundary="=part="\n\n--=part=\n\n' + body,
-            b"\n--=part=\nContent-Type: application/pdf; name=report.pdf\nContent-Transfer-Encoding: base64\n\n",
+            b"\n--=part=\nContent-Type: application/pdf; name=report.pdf\n",
+            b"Content-Transfer-Encoding: base64\n\n",
             base64.encodebytes(chance.randbytes(_ATTACHMENT_BYTES)) + b"--=part=--\n",
         ]
     )

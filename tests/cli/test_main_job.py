@@ -1,0 +1,60 @@
+"""Import, train, suggest, file and undo, as a script would."""
+
+import os
+import random
+import subprocess
+import sys
+
+from tests.mailboxes import about, filed_by_topic, mail, write_mboxes
+
+
+def python(*arguments):
+    headless = {
+        k: v for k, v in os.environ.items() if k not in ("DISPLAY", "WAYLAND_DISPLAY", "QT_QPA_PLATFORM")
+    }
+    return subprocess.run(
+        [sys.executable, *arguments], env=headless, capture_output=True, encoding="utf-8", check=True
+    )
+
+
+def test_the_main_job(command, tmp_path):
+    inbox = [about("Travel", random.Random(1), message_id="<new@x>")]
+    command("import", write_mboxes(tmp_path / "mail", filed_by_topic() | {"Inbox": inbox}))
+    assert command("train", "--json") == [{"messages": 61}]
+    [record] = command("suggest", "--json")
+    assert (record["message_id"], len(record["suggestions"])) == ("new@x", 3)
+    assert record["suggestions"][0]["folder"] == "Travel"
+    command("file", record["id"], "--to", "Travel")
+    assert command("suggest", "--json") == []
+    assert record["id"] in [each["id"] for each in command("list", "--folder", "Travel", "--json")]
+    command("undo")
+    assert command("suggest", "--json") == [record]
+
+
+def test_mistakes_get_one_line(command, tmp_path):
+    command("import", write_mboxes(tmp_path / "mail", {"Travel": [mail()]}))
+    for arguments, expected in [
+        (["suggest", "--folder", "Travl"], "Did you mean 'Travel'?"),
+        (["file", 7, "--to", "Travel"], "no message 7"),
+        (["undo"], "nothing to undo"),
+    ]:
+        [line] = command(*arguments, fails=True).stderr.splitlines()
+        assert expected in line
+
+
+def test_mail_cannot_control_the_terminal(command, tmp_path):
+    hostile = b"From: a@b.example\nSubject: =?utf-8?q?=1B[2Jboo?=\n\nText\n"
+    command("import", write_mboxes(tmp_path / "mail", {"Inbox": [hostile], "A": [mail()]}))
+    for name in ("list", "suggest"):
+        output = command(name).stdout
+        assert "boo" in output and "\x1b" not in output
+
+
+def test_the_demo_prints_without_a_display():
+    output = python("-m", "mailassist", "--demo").stdout
+    assert output.count("Keywords: ") == output.count("Tags: ") == output.count("        1. ") == 40
+
+
+def test_the_command_line_starts_without_heavy_imports():
+    code = "import sys, mailassist.cli.main; print(*sys.modules)"
+    assert not {"numpy", "numba", "sklearn", "PySide6", "imapclient"} & set(python("-c", code).stdout.split())

@@ -1,0 +1,68 @@
+"""People, similar messages and proposed folders."""
+
+import random
+
+import pytest
+
+from mailassist.errors import UserError
+from mailassist.services.filing import undo
+from mailassist.services.people import People
+from mailassist.services.proposing import accept, propose
+from mailassist.services.similar import similar_messages
+from mailassist.services.training import train
+from tests.mailboxes import TOPICS, about, add_mail, filed_by_topic, folder, mail, paths_of
+
+
+@pytest.fixture
+def trained(library):
+    add_mail(library, filed_by_topic(each=60))
+    train(library)
+    return library
+
+
+def test_a_profile_and_the_map(trained):
+    people = People(trained)
+    profile = people.profile("Nedrag0@nedrag.example")
+    assert [(each.path, count) for each, count in profile.folders] == [("Garden", profile.person.messages)]
+    assert {person.address for person, _ in profile.similar[:2]} == {
+        f"nedrag{n}@nedrag.example" for n in (1, 2)
+    }
+    assert set(profile.words[:3]) < set(TOPICS["Garden"].split())
+    assert people.profile("nobody@example.org")[1:] == ([], [], [])
+    points = people.map()
+    assert len(points) == 13 and all(0 <= point.x <= 1 and 0 <= point.y <= 1 for point in points)
+
+
+def test_similar_messages_include_mail_that_came_after_the_training(trained):
+    chance = random.Random(1)
+    first, second = add_mail(trained, {"Choir": [about("Choir", chance), about("Choir", chance)]})
+    similar = similar_messages(trained, first, count=61)
+    assert second in similar and first not in similar
+    assert {path for message in similar[:20] for path in paths_of(trained, message)} == {"Choir"}
+
+
+def test_before_any_training(library):
+    [message] = add_mail(library, {"Inbox": [mail()]})
+    assert People(library).map() == []
+    assert propose(library, folder(library, "Inbox").id) == []
+    with pytest.raises(UserError, match="needs a training"):
+        similar_messages(library, message)
+
+
+def test_proposals_find_the_topics_and_are_undone_in_one_step(library):
+    topics = [add_mail(library, {"Inbox": messages}) for messages in filed_by_topic(each=25).values()]
+    train(library)
+    inbox = folder(library, "Inbox").id
+    proposals = propose(library, inbox)
+    assert sorted(sorted(each.messages) for each in proposals) == topics
+    assert len({each.name for each in proposals}) == 4
+    accept(library, inbox, [proposals[0]._replace(name="Mine"), proposals[1]])
+    assert (folder(library, "Mine").size, folder(library, "Inbox").size) == (25, 50)
+    undo(library)
+    assert folder(library, "Inbox").size == 100
+
+
+@pytest.mark.parametrize("text", ["", "The same every time."])
+def test_proposals_for_mail_that_is_all_alike(library, text):
+    add_mail(library, {"Inbox": [mail(text, text) for _ in range(25)]})
+    assert [len(each.messages) for each in propose(library, folder(library, "Inbox").id)] == [25]
