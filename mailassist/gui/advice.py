@@ -54,6 +54,13 @@ class Advice(QObject):
             QTimer.singleShot(0, self, self._ask_for_rows)
         return self._known.get(message)
 
+    @property
+    def knows_better(self) -> bool:
+        """Whether the model's first choice is by now another than the one on offer."""
+        if not self.offer or len(self._selection) != 1 or self._selection[0] not in self._fresh:
+            return False
+        return any(first.folder != self.offer[0].folder for first in self._known[self._selection[0]][:1])
+
     def select(self, ids: np.ndarray) -> None:
         selection = ids[:_MOST_POLLED].tolist()
         if selection != self._selection:
@@ -79,10 +86,11 @@ class Advice(QObject):
         self._outdate()
         if any(choice.folder not in self._session.folders for choice in self.offer or []):
             self._known.clear()
+            self._fresh.clear()
             self.reconsider()
 
     def _ask_for_selection(self) -> None:
-        if self.offer or self._filer.pending:
+        if self._filer.pending or (self.offer and len(self._selection) > 1):
             return
         if self._fresh.issuperset(self._selection):
             self._make_offer()
@@ -130,12 +138,11 @@ class Advice(QObject):
         self._session.failed.emit(failure)
 
     def _make_offer(self) -> None:
-        if self.offer or not all(message in self._known for message in self._selection):
-            return
-        ballots = [self._known[message] for message in self._selection]
-        self.offer = ballots[0] if len(ballots) == 1 else _common_choices(ballots)
+        if not self.offer and all(message in self._known for message in self._selection):
+            ballots = [self._known[message] for message in self._selection]
+            self.offer = ballots[0] if len(ballots) == 1 else _common_choices(ballots)
+            self.rows_changed.emit()
         self.offer_changed.emit()
-        self.rows_changed.emit()
 
 
 def _common_choices(ballots: list[list[Choice]]) -> list[Choice]:

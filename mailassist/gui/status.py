@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 
-from PySide6.QtWidgets import QProgressBar, QStatusBar, QWidget
+from PySide6.QtWidgets import QProgressBar, QSizePolicy, QStatusBar, QWidget
 
 from mailassist.gui.context import Context
 from mailassist.gui.dates import long_date
@@ -26,6 +26,7 @@ class JobProgress(QWidget):
         self.pause = Button(tr("Pause"), self._toggle_pause, "link")
         self.cancel = Button(tr("Cancel"), self._cancel, "link")
         self.setLayout(row(self.text, self.bar, self.pause, self.cancel, spacing=6, margins=(8, 0, 4, 0)))
+        self.setSizePolicy(QSizePolicy.Policy.Maximum, QSizePolicy.Policy.Preferred)
         self.pause.setVisible(job.can_pause)
         self.cancel.setVisible(job.can_cancel)
         job.progressed.connect(self._show)
@@ -74,7 +75,7 @@ class StatusBar(QStatusBar):
         self.leave_sample = Button(tr("Use my own mail"), leave, "link")
         text = Line(tr("Invented mail. Changes are not kept."), "muted", 0.92)
         self.insertWidget(0, panel(row(badge, text, self.leave_sample)))
-        self.summary.hide()
+        self.removeWidget(self.summary)
 
     def _summarise(self) -> None:
         when = self._upkeep.trained_at

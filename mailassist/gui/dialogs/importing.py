@@ -36,7 +36,7 @@ class ImportDialog(Dialog):
             Entry([store.path], store.title, "inbox", detail=_shown(store.path)) for store in discover()
         )
         self._found = Placeholder(self.list)
-        self._found.setFixedHeight(230)
+        self._found.setFixedHeight(200)
         self._found.show_notice(
             "search", tr("No mail was found in the usual places"), tr("Choose a file or folder below.")
         )

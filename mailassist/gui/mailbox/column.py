@@ -11,6 +11,8 @@ from mailassist.gui.look.widgets import Line, SearchField, column, icon_button, 
 from mailassist.gui.mailbox.lister import Lister, Listing
 from mailassist.gui.mailbox.view import MessageList
 from mailassist.gui.text import messages, tr
+from mailassist.gui.upkeep import LIBRARY_LANE
+from mailassist.gui.work.jobs import Job
 from mailassist.mail.roles import Role
 from mailassist.store.messages import summaries
 
@@ -53,6 +55,7 @@ class ListColumn(QWidget):
         self.lister.refused.connect(
             lambda why: self.placeholder.show_notice("search", tr("Nothing to show"), why)
         )
+        self._session.jobs.ended.connect(self._follow_job)
         self._session.folders_changed.connect(self._describe)
 
     def open(self, listing: Listing) -> None:
@@ -108,14 +111,33 @@ class ListColumn(QWidget):
     def _show(self, ids: np.ndarray, afresh: bool = False) -> None:
         still_typing = self.search.hasFocus() and self.list.currentIndex().row() <= 0
         if afresh or (still_typing and self.lister.listing.query):
-            self.list.show_ids(ids)
+            self.list.show_ids(ids, select_first=not self._importing)
         else:
             self.list.update_ids(ids)
+            self._select_something()
         if self.select_next and len(rows := self.list.messages.rows_of(self.select_next)):
             self.list.select_rows(rows[:1])
         if self.lister.complete:
             self.select_next = []
         self._describe()
+
+    @property
+    def _importing(self) -> bool:
+        """Then the first row keeps changing, and its suggestions would know only part of the mail."""
+        return self.lister.listing.folder is not None and bool(self._session.jobs.in_lane(LIBRARY_LANE))
+
+    def _select_something(self) -> None:
+        if (
+            not self._importing
+            and not self.list.selectionModel().hasSelection()
+            and not self.list.verticalScrollBar().value()
+        ):
+            self.list.step(0)
+
+    def _follow_job(self, job: Job) -> None:
+        if job.lane == LIBRARY_LANE:
+            self.lister.reload()
+            self._describe()
 
     def _describe(self) -> None:
         listing, count = self.lister.listing, len(self.list.messages.ids)
@@ -139,7 +161,11 @@ class ListColumn(QWidget):
             notice("search", tr("No message matches"), search_help())
         elif listing.similar_to is not None:
             notice("similar", tr("Nothing is like this message"))
-        elif folder and folder.role is Role.INBOX:
+        elif self._importing or (folder is None and self._session.jobs.busy):
+            notice("import", tr("Reading your mail…"))
+        elif folder is None:
+            notice("folder", tr("No folders yet"))
+        elif folder.role is Role.INBOX:
             notice("check", tr("All filed"), tr("There is nothing left in this inbox."))
         else:
             notice(

@@ -54,11 +54,11 @@ class MessageList(QTableView):
         ids = self.messages.ids
         return np.concatenate([ids[:0], *(ids[top:end] for top, end in self._ranges())])
 
-    def show_ids(self, ids: np.ndarray) -> None:
+    def show_ids(self, ids: np.ndarray, select_first: bool = True) -> None:
         """Starts at the top."""
         self.messages.set_ids(ids)
         self.scrollToTop()
-        self.select_rows(np.arange(min(1, len(ids))))
+        self.select_rows(np.arange(min(select_first, len(ids))))
 
     def update_ids(self, ids: np.ndarray) -> None:
         """Keeps the selection and the rows in sight. If the selected have gone, the next is selected."""
@@ -80,7 +80,7 @@ class MessageList(QTableView):
         cursor = self._row_after(old, kept, cursor)
         if len(rows):
             self.select_rows(rows, cursor, scroll=False)
-        else:
+        elif len(selected):
             self.select_rows(np.array([cursor][: len(ids)]))
 
     def select_rows(self, rows: np.ndarray, cursor: int | None = None, scroll: bool = True) -> None:

@@ -23,7 +23,7 @@ class Way(QAbstractButton):
         self.setCursor(Qt.CursorShape.PointingHandCursor)
 
     def sizeHint(self) -> QSize:
-        return QSize(31 * line_height(), 2 * line_height() + 36)
+        return QSize(34 * line_height(), 2 * line_height() + 36)
 
     def keyPressEvent(self, event: QKeyEvent) -> None:
         if event.key() in (Qt.Key.Key_Return, Qt.Key.Key_Enter):

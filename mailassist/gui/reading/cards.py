@@ -1,13 +1,14 @@
-"""The three suggestions. They keep their place and size whatever the message, so the pointer can rest."""
+"""One suggestion: its key, folder, confidence and reason."""
 
 from PySide6.QtCore import QRect, QSize, Qt
 from PySide6.QtGui import QFontMetrics, QPainter, QPaintEvent, QTextOption
-from PySide6.QtWidgets import QAbstractButton, QFrame, QSizePolicy
+from PySide6.QtWidgets import QAbstractButton, QSizePolicy
 
-from mailassist.gui.context import Context
 from mailassist.gui.look.painting import CENTRE, RIGHT, draw_box, draw_text, line_height
 from mailassist.gui.look.theme import colour, font, strong
-from mailassist.gui.look.widgets import Line, action_button, column, icon_button, label, row, tip
+from mailassist.gui.look.widgets import (
+    tip,
+)
 from mailassist.gui.text import confidence, tr
 from mailassist.gui.work.tasks import Choice
 
@@ -85,50 +86,3 @@ def _on_two_lines(metrics: QFontMetrics, text: str, width: int) -> str:
         count += 1
     lines = " ".join(words[:count]), " ".join(words[count:])
     return "\n".join(metrics.elidedText(line, Qt.TextElideMode.ElideRight, width) for line in lines)
-
-
-class SuggestionBar(QFrame):
-    def __init__(self, context: Context) -> None:
-        super().__init__()
-        self.setProperty("kind", "above")
-        self._context = context
-        self.holding: list[int] = []  # the folders that the open message is in
-        self.cards = [Card(key) for key in (1, 2, 3)]
-        self.caption = Line(tone="muted", bold=True, scale=0.92)
-        self.doubt = label(tr("Not sure"), "badge")
-        self.doubt.setFont(strong(0.88))
-        self.doubt.setFixedHeight(line_height() + 3)
-        commands = context.commands
-        more = icon_button(
-            "more",
-            tr("More"),
-            lambda: commands.message_menu.popup(more.mapToGlobal(more.rect().bottomLeft())),
-        )
-        tools = row(
-            action_button(commands.move, "folder-move", tr("Other folder")),
-            action_button(commands.thread, "thread"),
-            action_button(commands.skip, "skip"),
-            action_button(commands.similar, "similar"),
-            more,
-            spacing=2,
-        )
-        top = row(self.caption, self.doubt, None, tools)
-        self.setLayout(column(top, row(*self.cards), spacing=6, margins=(20, 10, 20, 14)))
-        for card, action in zip(self.cards, commands.accept, strict=True):
-            card.clicked.connect(action.trigger)
-        context.advice.offer_changed.connect(self._show_offer)
-        context.session.rules_changed.connect(self._show_offer)
-        self._show_offer()
-
-    def _show_offer(self) -> None:
-        offer = self._context.advice.offer
-        for place, card in enumerate(self.cards):
-            if offer and place < len(offer):
-                choice = offer[place]
-                card.show_choice(
-                    choice, self._context.session.path(choice.folder), choice.folder in self.holding
-                )
-            else:
-                card.show_choice(None, "", False)
-        self.doubt.setVisible(bool(offer and not offer[0].sure))
-        self.caption.setText(tr("No folder to suggest yet") if offer == [] else tr("Suggested folders"))

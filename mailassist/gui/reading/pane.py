@@ -8,8 +8,8 @@ from mailassist.gui.look.empty import Placeholder
 from mailassist.gui.look.widgets import Line, column, panel
 from mailassist.gui.reading.attachments import Attachments
 from mailassist.gui.reading.body import Body
-from mailassist.gui.reading.cards import SuggestionBar
 from mailassist.gui.reading.header import Header
+from mailassist.gui.reading.suggestions import SuggestionBar
 from mailassist.gui.reading.topics import TopicsBar
 from mailassist.gui.text import tr, trn
 from mailassist.gui.work import opening
