@@ -103,7 +103,9 @@ def fill(dovecot: Dovecot, user: str, mboxes: list[Path], share: float) -> int:
         for key in box.keys()[: max(round(len(box) * share), 1)]:
             raw, total = box.get_bytes(key), total + 1
             sizes = len(raw), len(raw) + raw.count(b"\n") - raw.count(b"\r\n")
-            (folder / "cur" / "{}.M{}.host,S={},W={}:2,".format(10**9 + total, total, *sizes)).write_bytes(raw)
+            (folder / "cur" / "{}.M{}.host,S={},W={}:2,".format(10**9 + total, total, *sizes)).write_bytes(
+                raw
+            )
     subprocess.run(["chown", "-R", dovecot.owner, root.parent], check=True)
     with dovecot.client(user) as client:
         for *_, name in client.list_folders():
@@ -155,7 +157,9 @@ def main() -> None:
         scratch, user = Path(name), dovecot.new_user()
         sets = [unpack(arguments.data, each, scratch) for each in ("enron-inboxes", "internet-mail")]
         mboxes = [path for each in sets for path in sorted(each.rglob("*.mbox"))]
-        share = min(arguments.messages / sum(len(mbox(path)) for path in mboxes), 1) if arguments.messages else 1
+        share = (
+            min(arguments.messages / sum(len(mbox(path)) for path in mboxes), 1) if arguments.messages else 1
+        )
         total = fill(dovecot, user, mboxes, share)
         first, again, useful_after, commands, stored = ours(dovecot, user, scratch, total)
         fetch, index, peer_again = peer(dovecot, user, scratch, total)

@@ -1,4 +1,5 @@
 import random
+from datetime import UTC, datetime
 from email.message import EmailMessage
 
 import pytest
@@ -28,6 +29,12 @@ def test_a_sync_copies_every_folder_and_changes_nothing(any_account):
     assert any_account.shown() == folders
     assert any_account.wire.changes() == []
     assert any_account.on_server("UNSEEN") == folders
+
+
+def test_a_message_without_a_date_gets_the_servers(account, library):
+    account.other.append("INBOX", b"Subject: a\r\n\r\nText", msg_time=datetime(2024, 3, 5, tzinfo=UTC))
+    account.sync()
+    assert summaries(library, [1])[0].date == 1_709_596_800
 
 
 def test_a_server_says_which_folders_are_its_own(account, library):

@@ -31,7 +31,7 @@ def connect(credentials: Credentials) -> IMAPClient:
             client.socket().setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
             client._imap.debug = 0  # imapclient would format every message for its log
             client._imap._encoding = "latin-1"  # any folder name goes back byte for byte
-            client.folder_encode = client.normalise_times = False
+            client.folder_encode = False
             if server.starttls:
                 client.starttls(context)
             _sign_in(client, server, secret)

@@ -1,8 +1,10 @@
 """Downloads messages without marking them read, and gets past any that the server cannot deliver."""
 
 from collections.abc import Callable, Iterator, Sequence
+from contextlib import suppress
 from typing import Any, NamedTuple, TypeVar
 
+from mailassist.mail.dates import parse_date
 from mailassist.sources.imap import skeleton
 from mailassist.sources.imap.server import Refused, Unreachable
 from mailassist.sources.imap.session import Renumbered, Session
@@ -67,18 +69,16 @@ class Fetcher:
 
     def _trimmed(self, uids: Sequence[int]) -> dict[int, Fetched]:
         fetched = {}
-        try:
-            for uid, found in self._session.fetch(uids, ["INTERNALDATE", "BODYSTRUCTURE"]).items():
-                root = skeleton.read_structure(found[b"BODYSTRUCTURE"])
+        for uid, structure in self._session.structures(uids).items():
+            # A server's account of a damaged message's parts may make no sense.
+            with suppress(LookupError, TypeError, ValueError, AttributeError, RecursionError):
+                root = skeleton.read_structure(structure)
                 items = skeleton.items_to_fetch(root)
                 if skeleton.is_worth_trimming(root) and len(items) <= _MAX_SECTIONS:
-                    raw = skeleton.assemble(root, self._session.fetch([uid], items)[uid])
-                    fetched[uid] = Fetched(raw, _received(found), is_whole=False)
-                else:
-                    fetched |= self._whole([uid])
-        except (LookupError, TypeError, ValueError, AttributeError, RecursionError):
-            # The server's account of some message's parts makes no sense. The others are asked for again.
-            return self._whole(uids) if len(uids) == 1 else fetched
+                    found = self._session.fetch([uid], ["INTERNALDATE", *items])[uid]
+                    fetched[uid] = Fetched(skeleton.assemble(root, found), _received(found), is_whole=False)
+            if uid not in fetched:
+                fetched |= self._whole([uid])
         return fetched
 
     def _insist(
@@ -123,5 +123,4 @@ def in_batches(outlines: Sequence[Outline]) -> Iterator[list[Outline]]:
 
 
 def _received(found: dict[bytes, Any]) -> int | None:
-    date = found.get(b"INTERNALDATE")
-    return int(date.timestamp()) if date else None
+    return parse_date(found.get(b"INTERNALDATE", b"").replace(b"-", b" ", 2))

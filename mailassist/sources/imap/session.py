@@ -6,9 +6,15 @@ from contextlib import contextmanager, suppress
 from typing import Any, NamedTuple, Self
 
 from imapclient import IMAPClient
-from imapclient.exceptions import IMAPClientAbortError, IMAPClientError, IMAPClientReadOnlyError
+from imapclient.exceptions import (
+    IMAPClientAbortError,
+    IMAPClientError,
+    IMAPClientReadOnlyError,
+    ProtocolError,
+)
 
 from mailassist.progress import Cancelled
+from mailassist.sources.imap.answers import flat_items
 from mailassist.sources.imap.connecting import connect, hang_up
 from mailassist.sources.imap.credentials import Credentials
 from mailassist.sources.imap.server import Refused, Unreachable
@@ -147,9 +153,26 @@ class Session:
         }
 
     def fetch(self, uids: Sequence[int], items: list[str]) -> dict[int, dict[bytes, Any]]:
+        with self._fetching() as client:
+            verdict, lines = client._imap.uid("FETCH", ",".join(map(str, uids)), f"({' '.join(items)})")
+            client._checkok("fetch", verdict, lines)
+        found = flat_items(lines)
+        return {uid: found[uid] for uid in uids if uid in found}
+
+    def structures(self, uids: Sequence[int]) -> dict[int, Any]:
+        """None for any that cannot be read."""
+        with self._fetching() as client:
+            try:
+                found = client.fetch(uids, ["BODYSTRUCTURE"])
+            except (ProtocolError, LookupError, TypeError, RecursionError):
+                return dict.fromkeys(uids) if len(uids) == 1 else {}
+        return {uid: each.get(b"BODYSTRUCTURE") for uid, each in found.items()}
+
+    @contextmanager
+    def _fetching(self) -> Iterator[IMAPClient]:
         with self.talking() as client:
             client._imap.untagged_responses.pop("FETCH", None)  # left by a command that failed half-way
-            return dict(client.fetch(uids, items))
+            yield client
 
 
 def in_commands(uids: Sequence[int]) -> Iterator[Sequence[int]]:
