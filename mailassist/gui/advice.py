@@ -152,7 +152,9 @@ def _common_choices(ballots: list[list[Choice]]) -> list[Choice]:
     choices = []
     for folder in sorted(totals, key=lambda folder: -totals[folder])[:3]:
         firsts = [ballot[0] for ballot in ballots if ballot and ballot[0].folder == folder]
-        if len(ballots) < _MOST_POLLED:
+        if not firsts:
+            reason = tr("Often a second or third choice")
+        elif len(ballots) < _MOST_POLLED:
             reason = tr("First choice for {count} of {total}", count=len(firsts), total=len(ballots))
         else:
             reason = tr(

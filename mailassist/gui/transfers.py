@@ -8,13 +8,16 @@ from typing import TYPE_CHECKING
 from PySide6.QtCore import QObject, Signal
 from PySide6.QtWidgets import QWidget
 
-from mailassist.gui.dialogs.asking import tell
+from mailassist.gui.dialogs.asking import confirm, tell
 from mailassist.gui.dialogs.exporting import ExportDialog
 from mailassist.gui.dialogs.importing import ImportDialog, default_account
 from mailassist.gui.session import Session
 from mailassist.gui.text import messages, tr
 from mailassist.gui.upkeep import LIBRARY_LANE
 from mailassist.gui.work import tasks
+from mailassist.gui.work.calls import Failure
+from mailassist.sources.imap.credentials import Credentials
+from mailassist.store.downloads import any_trimmed
 from mailassist.store.imports import imported_paths
 
 if TYPE_CHECKING:
@@ -28,6 +31,7 @@ class Transfers(QObject):
     def __init__(self, session: Session, window: QWidget) -> None:
         super().__init__(window)
         self._session, self._window = session, window
+        self.credentials: dict[int, Credentials] = {}  # for the attachments that an export must fetch
 
     def offer_import(self, paths: Sequence[Path] = ()) -> None:
         if self._session.demo:
@@ -54,7 +58,7 @@ class Transfers(QObject):
     def offer_export(self) -> None:
         ExportDialog(self._window, self._export).open()
 
-    def _export(self, target: Path, form: str) -> None:
+    def _export(self, target: Path, form: str, whole: bool = True) -> None:
         def report(result: tuple[int, list[str]]) -> None:
             count, notes = result
             text = tr("Exported {messages} to {folder}", messages=messages(count), folder=target)
@@ -63,7 +67,17 @@ class Transfers(QObject):
             else:
                 self._session.notify(text)
 
-        self._session.jobs.start(tr("Exporting"), tasks.export, target, form, then=report)
+        def offer_less(failure: Failure) -> None:
+            if failure.is_bug or not whole or not any_trimmed(self._session.library):
+                self._session.failed.emit(failure)
+                return
+            text = tr("{why}\n\nSome large attachments are only on the server.", why=failure.text)
+            retry = partial(self._export, target, form, whole=False)
+            confirm(self._window, tr("That did not work"), text, tr("Export Without Them"), retry, "primary")
+
+        copies = {account: held.for_another_process() for account, held in self.credentials.items()}
+        arguments = target, form, copies if whole else None
+        self._session.jobs.start(tr("Exporting"), tasks.export, *arguments, then=report, otherwise=offer_less)
 
     def _report(self, report: "ImportReport") -> None:
         text = tr(

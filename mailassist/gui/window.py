@@ -17,6 +17,7 @@ from mailassist.gui.look.icons import app_icon
 from mailassist.gui.look.toast import Toast
 from mailassist.gui.pages.welcome import WelcomePage
 from mailassist.gui.screens import Screens
+from mailassist.gui.servers.servers import Servers
 from mailassist.gui.session import Session
 from mailassist.gui.settings.dialog import SettingsDialog
 from mailassist.gui.settings.general import THEME
@@ -53,6 +54,7 @@ class MainWindow(QMainWindow):
         if session.demo:
             self.status.mark_as_sample(self.sample_closed.emit)
         self._connect()
+        self.servers = Servers(self)
         self._follow_accounts()
         self._restore_layout()
         self._closed = False

@@ -38,6 +38,7 @@ class Dialog(QDialog):
 def fixed_text(text: str, name: str) -> QPlainTextEdit:
     view = QPlainTextEdit(readOnly=True, tabChangesFocus=True)
     view.setAccessibleName(name)
+    view.setLineWrapMode(QPlainTextEdit.LineWrapMode.NoWrap)
     view.setFont(QFontDatabase.systemFont(QFontDatabase.SystemFont.FixedFont))
     view.setPlainText(text)
     return view

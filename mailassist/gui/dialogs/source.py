@@ -1,6 +1,6 @@
 """A message exactly as it arrived."""
 
-from PySide6.QtWidgets import QPlainTextEdit, QWidget
+from PySide6.QtWidgets import QWidget
 
 from mailassist.gui.dialogs.asking import Dialog, fixed_text
 from mailassist.gui.session import Session
@@ -11,9 +11,7 @@ from mailassist.gui.work.opening import source_of
 def show_source(parent: QWidget, session: Session, message: int) -> None:
     def show(source: str) -> None:
         dialog = Dialog(parent, tr("Message source"))
-        view = fixed_text("", tr("Message source"))
-        view.setLineWrapMode(QPlainTextEdit.LineWrapMode.NoWrap)
-        view.setPlainText(source)
+        view = fixed_text(source, tr("Message source"))
         dialog.add_buttons(tr("Close"), can_cancel=False)
         dialog.lay_out(view)
         dialog.resize(820, 580)

@@ -20,6 +20,7 @@ class Candidate:
 @dataclass(eq=False)
 class Group:
     folder: int
+    sure: bool
     members: list[Candidate]
 
     @property
@@ -32,15 +33,14 @@ class Group:
 
 
 def grouped(candidates: Iterable[Candidate]) -> list[Group]:
-    """Surest first, within each group and among them. A group is as sure as what it starts with ticked."""
+    """Surest first, within each group and among them. A folder's doubtful messages form a group apart."""
     members = defaultdict(list)
     for candidate in sorted(candidates, key=lambda candidate: -candidate.choice.confidence):
-        members[candidate.choice.folder].append(candidate)
-    groups = [Group(folder, each) for folder, each in members.items()]
-    return sorted(groups, key=_standing, reverse=True)
+        members[candidate.choice.folder, candidate.choice.sure].append(candidate)
+    return sorted((Group(*key, each) for key, each in members.items()), key=_standing, reverse=True)
 
 
-def _standing(group: Group) -> tuple[int, int]:
+def _standing(group: Group) -> tuple[bool, int, int]:
     """Of groups that show the same confidence, the larger comes first."""
-    sureness = fmean(each.choice.confidence for each in group.ticked or group.members)
-    return min(round(sureness * 100), 99), len(group.ticked)
+    sureness = fmean(each.choice.confidence for each in group.members)
+    return group.sure, min(round(sureness * 100), 99), len(group.members)

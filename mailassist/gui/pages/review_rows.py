@@ -6,7 +6,15 @@ from PySide6.QtWidgets import QWidget
 
 from mailassist.gui.dates import short_date
 from mailassist.gui.look.icons import draw_icon
-from mailassist.gui.look.painting import CENTRE, RIGHT, draw_box, draw_text, draw_tick_box, line_height
+from mailassist.gui.look.painting import (
+    CENTRE,
+    RIGHT,
+    draw_box,
+    draw_pill,
+    draw_text,
+    draw_tick_box,
+    line_height,
+)
 from mailassist.gui.look.rows import TOP, Index, RowPainter
 from mailassist.gui.look.theme import font, strong
 from mailassist.gui.look.widgets import tip
@@ -62,7 +70,8 @@ class ReviewModel(QAbstractListModel):
         if member:
             message = member.message
             return f"{sender_of(message)}, {subject_of(message)}, {confidence(member.choice.confidence)}"
-        return f"{self._session.path(group.folder)}, {messages(len(group.waiting))}"
+        doubt = [] if group.sure else [tr("not sure")]
+        return ", ".join([self._session.path(group.folder), messages(len(group.waiting)), *doubt])
 
 
 class ReviewPainter(RowPainter):
@@ -102,17 +111,19 @@ class ReviewPainter(RowPainter):
         path = self._session.path(group.folder).replace("/", " / ")
         area.adjust(draw_text(painter, area, path, face=strong(1.05)) + 10, 0, 0, 0)
         draw_text(painter, area, messages(len(group.waiting)), "muted", font(0.92))
+        if not group.sure:
+            draw_pill(painter, area, "unsure", tr("Not sure"), "", "warn", "warn_soft")
 
     def _draw_member(self, painter: QPainter, area: QRect, member: Candidate) -> None:
         message, choice, unit = member.message, member.choice, line_height()
-        share = confidence(choice.confidence)
-        verdict = share if choice.sure else tr("Not sure · {confidence}", confidence=share)
-        draw_text(painter, area, verdict, "good" if choice.sure else "warn", font(0.9), RIGHT)
         draw_text(
-            painter, area.adjusted(0, 0, -7 * unit, 0), short_date(message.date), "muted", font(0.9), RIGHT
+            painter, area, confidence(choice.confidence), "good" if choice.sure else "warn", font(0.9), RIGHT
+        )
+        draw_text(
+            painter, area.adjusted(0, 0, -3 * unit, 0), short_date(message.date), "muted", font(0.9), RIGHT
         )
         draw_text(painter, QRect(area.left(), area.top(), 10 * unit, area.height()), sender_of(message))
-        area = area.adjusted(11 * unit, 0, -13 * unit, 0)
+        area = area.adjusted(11 * unit, 0, -9 * unit, 0)
         area.adjust(draw_text(painter, area, subject_of(message)) + 10, 0, 0, 0)
         if area.width() > 3 * unit:
             draw_text(painter, area, message.preview, "muted", font(0.94))

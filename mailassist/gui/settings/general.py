@@ -28,7 +28,7 @@ class GeneralPage(QWidget):
         place = label(str(session.library.folder), wrap=True)
         place.setTextInteractionFlags(Qt.TextInteractionFlag.TextSelectableByMouse)
         self.erase = Button(tr("Delete All Local Data…"), self._confirm_erasing, "danger")
-        privacy = tr("Your mail, filings and trained models stay in this folder. Nothing is sent to us.")
+        privacy = tr("Your mail, filings and trained models are kept in this folder, and nowhere else.")
         self.setLayout(
             column(
                 label(tr("Appearance"), "heading"),

@@ -1,6 +1,7 @@
 """What the workers and jobs do. Heavy imports wait until a task runs, which may be in another process."""
 
 from collections.abc import Sequence
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
@@ -9,6 +10,7 @@ import numpy as np
 from mailassist.gui.work.calls import WorkersLibrary
 from mailassist.progress import Progress
 from mailassist.services.searching import Searcher
+from mailassist.sources.imap.credentials import Credentials
 from mailassist.store.browsing import has_untagged
 from mailassist.store.library import Library
 
@@ -94,11 +96,15 @@ def erase_everything(library: Library, progress: Progress) -> None:
     erasing.erase_everything(library, progress)
 
 
-def export(library: Library, target: Path, form: str, progress: Progress) -> tuple[int, list[str]]:
-    """How many messages were written, and any notes."""
+def export(
+    library: Library, target: Path, form: str, credentials: dict[int, Credentials] | None, progress: Progress
+) -> tuple[int, list[str]]:
+    """How many messages were written, and any notes. Without credentials, no server is asked for anything."""
     from mailassist.services import exporting
+    from mailassist.services.attachments import fetch_whole
 
-    report = exporting.export(library, target, form, progress)
+    complete = None if credentials is None else partial(fetch_whole, credentials=credentials.get)
+    report = exporting.export(library, target, form, progress, complete=complete)
     return report.messages, report.notes
 
 

@@ -1,0 +1,23 @@
+"""Tasks for test_jobs.py, in a module that a child process can import."""
+
+import os
+import time
+
+
+def count(library, progress):
+    for done in range(6000):
+        progress("Counting", done, 6000)
+        time.sleep(0.01)
+
+
+def never_report(library, progress):
+    progress("Stuck", 0, 0)
+    time.sleep(600)
+
+
+def niceness(library, progress):
+    return os.nice(0)
+
+
+def die(library, progress):
+    os._exit(1)

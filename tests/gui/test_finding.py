@@ -1,0 +1,102 @@
+from PySide6.QtCore import QPoint, QPointF, Qt
+from PySide6.QtGui import QWheelEvent
+from PySide6.QtWidgets import QApplication
+
+from mailassist.services.searching import Searcher
+from mailassist.services.similar import similar_messages
+from mailassist.services.tagging import tag_counts
+from mailassist.store.library import Library
+from tests.mailboxes import add_mail, filed_by_topic
+
+
+def test_search_follows_the_typing_and_its_keys_file_nothing(app, sample):
+    inbox = app.ids
+    app.press("/")
+    app.type("pergo")
+    assert app.ids == Searcher(sample).search("pergola").tolist() != []
+    app.type(' 123 "(* AND')
+    assert "No message matches" in app.texts()
+    app.type('" after:soon')
+    assert "is not a date" in app.texts()
+    assert app.dialog is None
+    app.press("Esc")
+    assert app.ids == inbox
+
+
+def test_a_result_is_filed_and_stays_listed(app):
+    app.press("/")
+    app.type("folder:inbox")
+    app.press("Ctrl+A")
+    app.type("pergola")
+    app.press("Return", "M")
+    first, second = app.ids[:2]
+    app.type("travel")
+    app.press("Return")
+    assert (app.paths_of(first), app.ids[0], app.current) == (["Travel"], first, second)
+
+
+def test_similar_messages(app, sample):
+    message = app.current
+    app.press("L")
+    assert app.ids == similar_messages(sample, message) != []
+
+
+def test_the_tag_browser_counts_and_filters(app, sample):
+    largest = tag_counts(sample)[0]
+    app.press("Ctrl+3")
+    assert (app.page.list.entries[0].text, app.page.list.entries[0].tail) == (
+        largest.name,
+        str(largest.messages),
+    )
+    app.click_row(app.page.list, 0)
+    assert len(app.ids) == largest.messages
+
+
+def test_a_senders_profile_and_the_map(app):
+    sender = app.list.current.sender
+    app.press("P")
+    profile, people = app.page.profile, app.page.map
+    assert profile.address == sender
+    assert profile.similar.entries and profile.words.items and profile.folders.entries
+    app.finish_jobs()
+    point = next(point for point in people.points if point.person.address != sender)
+    before = people.place_of(point)
+    none = Qt.MouseButton.NoButton, Qt.KeyboardModifier.NoModifier, Qt.ScrollPhase.NoScrollPhase, False
+    QApplication.sendEvent(people, QWheelEvent(before, QPointF(), QPoint(), QPoint(0, 480), *none))
+    assert people.zoom > 2
+    assert (people.place_of(point) - before).manhattanLength() < 1
+    app.click(people, before.toPoint())
+    assert profile.address == point.person.address
+
+
+def test_insights_replay_the_users_filing(app):
+    app.press("Ctrl+5")
+    app.finish_jobs()
+    page = app.page
+    assert page.first.number.text().endswith("%") and "Last trained" in app.texts()
+    assert sum(period.messages for period in page.plot.periods) == int(page.first.detail.text().split()[1])
+    folder = page.by_folder.entries[0].value
+    app.click_row(page.by_folder, 0)
+    assert app.mail.column.folder == folder
+
+
+def test_proposed_folders_are_renamed_dismissed_accepted_and_undone(open_window, tmp_path):
+    with Library(tmp_path / "unsorted") as library:
+        add_mail(library, {"Inbox": [each for mail in filed_by_topic(40).values() for each in mail]})
+        app = open_window(library)
+    assert "No folder to suggest yet" in app.texts()
+    app.click_button("Propose Folders")
+    app.until(lambda: app.page.list.entries)
+    proposed = app.page.list
+    dismissed, kept, *others = (entry.value for entry in proposed.entries)
+    app.click_button("Dismiss")
+    assert len(app.page.preview.entries) == len(kept.messages)
+    app.click_button("Rename…")
+    app.type("Mine")
+    app.press("Return")
+    app.click_button("Create and File")
+    assert {path for each in kept.messages for path in app.paths_of(each)} == {"Mine"}
+    assert app.paths_of(dismissed.messages[0]) == ["Inbox"]
+    assert len(proposed.entries) == len(others)
+    app.press("Ctrl+Z")
+    assert (app.folder("Mine").size, len(proposed.entries)) == (0, len(others) + 1)

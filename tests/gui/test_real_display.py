@@ -1,0 +1,72 @@
+"""The installed program on an X server, worked by a real pointer and keyboard."""
+
+import os
+import shutil
+import subprocess
+import sys
+import time
+from contextlib import contextmanager
+
+import pytest
+
+from mailassist.services.folders import inboxes
+from mailassist.services.suggesting import Suggester
+from mailassist.store.messages import ids_in_folder
+from tests.mailboxes import paths_of
+
+# Within the window as it first opens.
+FIRST_ROW, TOP_OF_SIDEBAR = (430, 150), (120, 75)
+
+
+@contextmanager
+def running(*command, **options):
+    with subprocess.Popen(command, **options) as process:
+        try:
+            yield process
+        finally:
+            process.terminate()
+
+
+@pytest.fixture
+def environment():
+    if missing := [tool for tool in ("Xvfb", "xdotool") if not shutil.which(tool)]:
+        (pytest.fail if os.environ.get("CI") else pytest.skip)(f"{' and '.join(missing)} not installed")
+    server = "Xvfb", "-displayfd", "1", "-screen", "0", "1280x720x24", "-dpi", "96", "-nolisten", "tcp"
+    with running(*server, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL, text=True) as xvfb:
+        display = f":{int(xvfb.stdout.readline())}"
+        yield os.environ | {"DISPLAY": display, "QT_QPA_PLATFORM": "xcb", "QT_SCALE_FACTOR": "1"}
+
+
+def eventually(condition, attempt):
+    deadline = time.monotonic() + 60
+    while not condition():
+        assert time.monotonic() < deadline
+        attempt()
+        time.sleep(0.5)
+
+
+def test_a_real_drag_files_a_message_and_undo_brings_it_back(sample, environment):
+    def xdotool(*words):
+        done = subprocess.run(
+            ["xdotool", *map(str, words)], env=environment, capture_output=True, check=True, timeout=60
+        )
+        return done.stdout.decode().strip()
+
+    def drag():
+        """Until suggestions have come there is nothing to drop on, and the drag does nothing."""
+        xdotool("mousemove", "--window", window, *FIRST_ROW, "mousedown", 1)
+        for x, y in ((400, 145), (300, 120), (150, 80), TOP_OF_SIDEBAR):
+            xdotool("mousemove", "--window", window, x, y, "sleep", 0.1)
+        xdotool("mouseup", 1)
+
+    message = ids_in_folder(sample, inboxes(sample)[0].id)[0]
+    suggested = Suggester(sample).suggest([message])[message][0].folder.path
+    with running(sys.executable, "-m", "mailassist", "--library", sample.folder, env=environment) as program:
+        window = xdotool("search", "--sync", "--onlyvisible", "--name", "^mailassist$")
+        xdotool("windowfocus", "--sync", window)
+        eventually(lambda: paths_of(sample, message) != ["Inbox"], drag)
+        assert paths_of(sample, message) == [suggested]
+        eventually(lambda: paths_of(sample, message) == ["Inbox"], lambda: xdotool("key", "ctrl+z"))
+        xdotool("key", "ctrl+q")
+        assert program.wait(60) == 0
+    assert not (sample.folder / "errors.log").exists()
