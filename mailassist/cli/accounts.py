@@ -155,5 +155,5 @@ def _save(library: Library, name: str, server: Server, **how: Any) -> None:
     from mailassist.services.server_accounts import save_account
 
     _, credentials = save_account(library, name, server, ask_secret, **how)
-    if not credentials.keep():
+    if not credentials.is_kept:
         say("No keyring is available, so you will be asked each time. --password-command avoids that.")

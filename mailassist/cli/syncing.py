@@ -3,7 +3,6 @@
 import sys
 from dataclasses import asdict
 from queue import Empty, SimpleQueue
-from typing import TYPE_CHECKING
 
 import click
 
@@ -17,13 +16,11 @@ from mailassist.cli.common import (
     say,
 )
 from mailassist.errors import UserError
+from mailassist.services.sync.events import Event, State, SyncReport
 from mailassist.sources.imap.server import SignInFailed
 from mailassist.store import outbox
 from mailassist.store.accounts import Account, account_named, all_accounts
 from mailassist.store.library import Library
-
-if TYPE_CHECKING:
-    from mailassist.services.syncing import SyncReport
 
 
 @click.command()
@@ -72,7 +69,7 @@ def _sync_once(library: Library, accounts: list[Account], as_json: bool) -> list
 def _watch(library: Library, accounts: list[Account], as_json: bool) -> list[str]:
     """Returns only when no account can sign in any more."""
     from mailassist.services.server_accounts import credentials_for
-    from mailassist.services.watching import Event, State, Watcher
+    from mailassist.services.watching import Watcher
 
     events: SimpleQueue[Event] = SimpleQueue()
     names = {account.id: account.name for account in accounts}
@@ -86,11 +83,13 @@ def _watch(library: Library, accounts: list[Account], as_json: bool) -> list[str
             watcher.start()
         while True:
             try:
-                account, state, text, _, _, report = events.get(
+                account, state, text, _, _, report, fault = events.get(
                     timeout=1
                 )  # Windows has no Ctrl+C without one
             except Empty:
                 continue
+            if fault:
+                raise fault
             if state is State.SIGNED_OUT and len(troubles) == 1:
                 return [f"{names[account]}: {text}"]
             if state is State.SYNCING:
@@ -112,7 +111,7 @@ def _watch(library: Library, accounts: list[Account], as_json: bool) -> list[str
             watcher.join(timeout=2)
 
 
-def _print_report(account: str, report: "SyncReport", as_json: bool) -> None:
+def _print_report(account: str, report: SyncReport, as_json: bool) -> None:
     for note in report.notes:
         say(f"{account}: {note}")
     if as_json:

@@ -21,7 +21,7 @@ def fetch_whole(
     library: Library,
     ids: Iterable[int],
     progress: Progress = silent,
-    credentials: Callable[[int], Credentials] | None = None,
+    credentials: Callable[[int], Credentials | None] = lambda account: None,
 ) -> dict[int, str]:
     """Completes the originals of those that are trimmed. Returns why not, for each that the server withheld.
 
@@ -32,7 +32,7 @@ def fetch_whole(
     messages = summaries(library, sizes)
     problems, done = {}, 0
     for account in sorted({message.account for message in messages}):
-        with Session(credentials(account) if credentials else credentials_for(library, account)) as session:
+        with Session(credentials(account) or credentials_for(library, account)) as session:
             for message in (each for each in messages if each.account == account):
                 progress("Fetching attachments", done, sum(sizes.values()))
                 done += sizes[message.id]

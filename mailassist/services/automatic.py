@@ -25,12 +25,16 @@ class Precision(NamedTuple):
     filed: int = 0
     right: int = 0
 
+    @property
+    def percent(self) -> int:
+        """Rounded down, so that one mistake never shows as 100."""
+        return 100 * self.right // self.filed
+
     def __str__(self) -> str:
         if not self.filed:
             return "never sure enough to file"
         caution = "" if self.filed >= ENOUGH_TO_TELL else ", too few to tell"
-        # Rounded down, so that one mistake never shows as 100%.
-        return f"{100 * self.right // self.filed}% right ({self.right:,} of {self.filed:,}{caution})"
+        return f"{self.percent}% right ({self.right:,} of {self.filed:,}{caution})"
 
 
 def measure_precision(library: Library, account: int, progress: Progress = silent) -> dict[int, Precision]:

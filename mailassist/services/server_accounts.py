@@ -39,10 +39,11 @@ def save_account(
     *,
     account: int | None = None,
     new_secret: bool = False,
+    progress: Progress = silent,
 ) -> tuple[Account, Credentials]:
     """Adds an account, or changes `account`, but only once signing in has worked.
 
-    The credentials returned are ready for a first sync. Their `keep()` says whether the keyring has them.
+    The credentials returned are ready for a first sync.
     """
     from mailassist.sources.imap.connecting import connect, hang_up
 
@@ -56,13 +57,14 @@ def save_account(
         replace(server, keyring_entry=entry), ask, use_keyring=same_door and not new_secret
     )
     hang_up(connect(credentials))
+    progress("Saving", 0, 0)
     if (
         account
         and before
         and (before.host, before.port, before.user) != (server.host, server.port, server.user)
     ):
         # Another server's UIDs could match by chance, and a move would then take the wrong message.
-        with account_lock(library, account), library.transaction():
+        with account_lock(library, account, progress), library.transaction():
             for mailbox in mailboxes.mailboxes_of(library, account).values():
                 mailboxes.renumber(library, mailbox.folder, None)
             forget_gmail_ids(library, account)

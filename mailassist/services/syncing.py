@@ -5,7 +5,8 @@ import time
 from mailassist.progress import Progress, silent
 from mailassist.services.automatic import AutomaticFiler
 from mailassist.services.server_accounts import account_lock, server_of
-from mailassist.services.sync.run import Run, SyncReport
+from mailassist.services.sync.events import SyncReport
+from mailassist.services.sync.run import Run
 from mailassist.services.sync.sweep import Sweep
 from mailassist.sources.imap.server import SignInFailed
 from mailassist.sources.imap.session import Session
@@ -13,8 +14,6 @@ from mailassist.store import locations, mailboxes
 from mailassist.store.downloads import delete_messages
 from mailassist.store.library import Library
 from mailassist.store.servers import mark_synced
-
-__all__ = ["SyncReport", "Syncer"]
 
 _MAX_PASSES = 4
 _RETRY_SKIPPED_SECONDS = 3600

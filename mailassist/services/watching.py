@@ -5,13 +5,12 @@ import threading
 import time
 from collections.abc import Callable
 from contextlib import suppress
-from enum import StrEnum
 from pathlib import Path
-from typing import NamedTuple
 
 from mailassist.errors import UserError
 from mailassist.progress import Cancelled
-from mailassist.services.syncing import Syncer, SyncReport
+from mailassist.services.sync.events import Event, State
+from mailassist.services.syncing import Syncer
 from mailassist.sources.imap.credentials import Credentials
 from mailassist.sources.imap.idling import TICK_SECONDS, idle
 from mailassist.sources.imap.mailboxes import INBOX_NAME, look
@@ -24,22 +23,6 @@ from mailassist.store.mailboxes import mailboxes_of
 INBOX_SECONDS = 30  # between looks at the inbox; IDLE is renewed as often, which also finds a dead line
 ALL_FOLDERS_SECONDS = 120
 FIRST_RETRY_SECONDS, LAST_RETRY_SECONDS = 2.0, 300.0
-
-
-class State(StrEnum):
-    SYNCING = "syncing"
-    WAITING = "waiting"  # up to date
-    OFFLINE = "offline"  # it will try again by itself
-    SIGNED_OUT = "signed out"  # it will not, until woken
-
-
-class Event(NamedTuple):
-    account: int
-    state: State
-    text: str = ""  # the stage, or what went wrong
-    done: int = 0
-    total: int = 0
-    report: SyncReport | None = None  # with WAITING
 
 
 class Watcher(threading.Thread):
@@ -78,8 +61,7 @@ class Watcher(threading.Thread):
                 delay, self._delay = self._delay, min(2 * self._delay, LAST_RETRY_SECONDS)
                 self._report_and_wait(State.OFFLINE, str(error), delay * random.uniform(0.8, 1.2))
             except Exception as error:
-                self._tell(Event(self._account, State.SIGNED_OUT, f"Sync stopped on a fault: {error!r}"))
-                raise
+                self._report_and_wait(State.SIGNED_OUT, "Sync stopped on a fault.", None, error)
 
     def _watch(self, library: Library) -> None:
         syncer, all_due = Syncer(library, self._account, self._session), 0.0
@@ -115,7 +97,9 @@ class Watcher(threading.Thread):
             raise Cancelled
         self._tell(Event(self._account, State.SYNCING, stage, done, total))
 
-    def _report_and_wait(self, state: State, text: str, seconds: float | None) -> None:
+    def _report_and_wait(
+        self, state: State, text: str, seconds: float | None, fault: Exception | None = None
+    ) -> None:
         if not self._stopped.is_set():
-            self._tell(Event(self._account, state, text))
+            self._tell(Event(self._account, state, text, fault=fault))
             self._woken.wait(seconds)

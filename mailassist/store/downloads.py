@@ -30,6 +30,10 @@ def trimmed_sizes(library: Library, ids: Iterable[int]) -> dict[int, int]:
     return dict(library.db.execute(query, (id_list(ids),)))
 
 
+def any_trimmed(library: Library) -> bool:
+    return bool(library.value("SELECT 1 FROM trimmed LIMIT 1"))
+
+
 def make_whole(library: Library, message: int, raw: bytes) -> None:
     """Its fingerprint stays that of the trimmed form, by which sync recognises it."""
     with library.transaction():

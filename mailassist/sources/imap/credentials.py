@@ -1,5 +1,6 @@
 """Where an account's password or token comes from: a command, the keyring, or the user."""
 
+import copy
 import json
 import subprocess
 from collections.abc import Callable
@@ -21,7 +22,7 @@ class Credentials:
 
     def __init__(self, server: Server, ask: Ask = never_ask, *, use_keyring: bool = True) -> None:
         self.server = server
-        self._ask, self._use_keyring = ask, use_keyring
+        self.ask, self._use_keyring = ask, use_keyring
         self._held: dict[str, str] = {}
         self._unsaved = False
 
@@ -38,13 +39,22 @@ class Credentials:
             return self._access_token()
         return self._held_or_asked("password", f"The password for {server.user} on {server.host}")
 
-    def keep(self) -> bool:
-        """Call once the server has accepted it. False if it will have to be asked for next time."""
+    @property
+    def is_kept(self) -> bool:
+        """False if it will have to be asked for next time."""
+        return not self._unsaved
+
+    def keep(self) -> None:
+        """Call once the server has accepted it."""
         if self._unsaved:
             from mailassist.sources.imap import vault
 
             self._unsaved = not vault.write(self.server.keyring_entry, json.dumps(self._held))
-        return not self._unsaved
+
+    def for_another_process(self) -> "Credentials":
+        copied = copy.copy(self)
+        copied.ask = never_ask
+        return copied
 
     def reject(self) -> None:
         """The next attempt asks anew. The keyring keeps the old secret until another is accepted."""
@@ -52,7 +62,7 @@ class Credentials:
 
     def _held_or_asked(self, name: str, question: str) -> str:
         if name not in self._held:
-            self._held[name], self._unsaved = self._ask(question), True
+            self._held[name], self._unsaved = self.ask(question), True
         return self._held[name]
 
     def _access_token(self) -> str:

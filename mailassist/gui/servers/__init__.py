@@ -1,0 +1,1 @@
+"""Accounts on a server, in the window."""
