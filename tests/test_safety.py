@@ -74,7 +74,7 @@ def bulky(count):
 def test_an_import_killed_again_and_again_resumes(library, command, tmp_path):
     folders = filed_by_topic()
     root = write_mboxes(tmp_path / "mail", folders)
-    for word, nth in (("INTO sources", 2), ("INTO search", 8), ("INTO sightings", 8), ("COMMIT", 4)):
+    for word, nth in (("INTO sources", 2), ("INTO search", 8), ("INTO sightings", 2), ("COMMIT", 4)):
         kill_at(word, nth, library.folder, "import", root)
         assert_sound(library)
     before = message_count(library)

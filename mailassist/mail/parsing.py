@@ -21,6 +21,7 @@ def parse_message(raw: bytes, fallback_date: int | None = None) -> Message:
     """Never raises: what cannot be read comes back with `problem` set, and whatever could be."""
     raw = with_line_feeds(raw)
     fields, body_start = split_message(raw)
+    fingerprint = _fingerprint(fields, raw[body_start:])  # first, so that fewer copies are held at once
     body, charset, has_attachments, problem = "", "", False, None
     try:
         root = read_tree(raw, fields, body_start)
@@ -41,7 +42,7 @@ def parse_message(raw: bytes, fallback_date: int | None = None) -> Message:
     thread = _BRACKETED.findall(header_text(fields.get(b"references", b"")))
     thread += _BRACKETED.findall(header_text(fields.get(b"in-reply-to", b"")))[:1]
     return Message(
-        fingerprint=_fingerprint(fields, raw[body_start:]),
+        fingerprint=fingerprint,
         message_id=_identifier(fields.get(b"message-id", b"")) or None,
         subject=header_text(fields.get(b"subject", b""), charset),
         sender=parse_sender(field(b"from") or field(b"sender")),

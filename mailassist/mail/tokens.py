@@ -60,7 +60,9 @@ def tokenize(text: str) -> list[str]:
         words = text.translate(_ASCII_SEPARATORS).split()  # the same words, five times sooner
     else:
         words = _WORD.findall(_UNSPACED.sub(_character_pairs, text))
-    return [word for word in words if len(word) <= MAX_WORD_LENGTH and word.strip("_")]
+    if "__" in text or "_" in words or max(map(len, words), default=0) > MAX_WORD_LENGTH:
+        return [word for word in words if len(word) <= MAX_WORD_LENGTH and word.strip("_")]
+    return words
 
 
 def searchable(text: str) -> str:

@@ -29,7 +29,11 @@ class Batch(NamedTuple):
 
 
 def read_batches(
-    source: Source, bookmark: Bookmark, recognise: Callable[[bytes], int | None] | None, failures: list[str]
+    source: Source,
+    bookmark: Bookmark,
+    recognise: Callable[[bytes], int | None] | None,
+    on_skip: Callable[[], None],
+    failures: list[str],
 ) -> Iterator[Batch]:
     """From the bookmark on. `recognise` gives a fingerprint's message, and `failures` gains each error."""
 
@@ -40,7 +44,10 @@ def read_batches(
 
     stored: list[Stored] = []
     messages_read, size, is_whole = bookmark.messages_read, 0, True
-    for item in islice(source.items(), messages_read, None):
+    items = source.items()
+    for _ in islice(items, messages_read):  # which takes a while in a large file
+        on_skip()
+    for item in items:
         if isinstance(item, UserError):
             failures.append(str(item))
             is_whole = False  # the bookmark stays here, so that the next import tries again

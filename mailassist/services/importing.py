@@ -126,7 +126,8 @@ class _Importer:
         # In a source that has only changed, most mail is known and need not be parsed.
         is_familiar = imports.was_read_before(self._library, entry.bookmark.source)
         recognise = partial(known_id, self._library, entry.account) if is_familiar else None
-        return read_batches(entry.source, entry.bookmark, recognise, self.report.failures)
+        on_skip = partial(self._progress, "Finding where it stopped", 0, 0)
+        return read_batches(entry.source, entry.bookmark, recognise, on_skip, self.report.failures)
 
     def _store(self, entry: _Entry, batch: Batch, prepared: Prepared) -> None:
         library, unknown = self._library, iter(prepared)
@@ -135,23 +136,23 @@ class _Importer:
             if not imports.source_exists(library, entry.bookmark.source):
                 raise UserError("The account was removed during the import. Import again to bring it back.")
             folders = {path: imported_folder(library, entry.account, path) for path in sorted(paths) if path}
-            added = [
-                (known, False) if known else self._add(entry.account, next(unknown), stored.folders[0])
-                for stored, known in zip(batch.stored, batch.known, strict=True)
-            ]
-            # Apart from the messages, since each statement with a trigger makes the search index flush.
-            for stored, (message, is_new) in zip(batch.stored, added, strict=True):
-                self.report.already_there += not is_new
-                for path in stored.folders:
-                    imports.sight(library, entry.bookmark.source, message, folders[path], is_new)
+            placed = []
+            for stored, known in zip(batch.stored, batch.known, strict=True):
+                self.report.already_there += bool(known)
+                message = known or self._add(entry.account, next(unknown), stored.folders[0])
+                placed += [(message, folders[path]) for path in stored.folders]
+            # All at once, since each statement with a trigger makes the search index flush.
+            imports.sight(library, entry.bookmark.source, placed)
             imports.save_bookmark(library, batch.bookmark)
 
-    def _add(self, account: int, rows: Rows, folder: str) -> tuple[int, bool]:
+    def _add(self, account: int, rows: Rows, folder: str) -> int:
         message, is_new = add_rows(self._library, account, rows)
-        if is_new and rows.problem:
+        if not is_new:
+            self.report.already_there += 1
+        elif not rows.problem:
+            self.report.added += 1
+        else:
             self.report.unreadable += 1
             if self.report.unreadable <= _MAX_NOTES:
                 self.report.notes.append(f"Message {message} in {folder} is unreadable: {rows.problem}.")
-        else:
-            self.report.added += is_new
-        return message, is_new
+        return message

@@ -1,5 +1,6 @@
 """What was imported from where, so that importing again resumes, skips and follows moves."""
 
+import json
 import os
 from collections.abc import Collection
 from pathlib import Path
@@ -63,16 +64,19 @@ def save_bookmark(library: Library, bookmark: Bookmark) -> None:
     library.db.execute(update, bookmark)
 
 
-def sight(library: Library, source: int, message: int, folder: int, is_new: bool) -> None:
-    """The source has the message in this folder. If that is news, show it there unless filed by hand."""
-    if is_new or not library.value(
-        f"""SELECT EXISTS (SELECT 1 FROM sightings WHERE message = ?1 AND folder = ?2)
-            OR {_FILED_BY_HAND.format(message="?1")}""",
-        message,
-        folder,
-    ):
-        place(library, message, folder)
-    library.db.execute("REPLACE INTO sightings VALUES (?, ?, ?, 1)", (message, folder, source))
+def sight(library: Library, source: int, placed: list[tuple[int, int]]) -> None:
+    """The source holds each (message, folder). If that is news, show it there unless filed by hand."""
+    seen = """WITH seen (id, place) AS (
+        SELECT json_extract(value, '$[0]'), json_extract(value, '$[1]') FROM json_each(?1))"""
+    pairs = json.dumps(placed)
+    library.db.execute(
+        f"""{seen} INSERT OR IGNORE INTO placements (message, folder, date)
+            SELECT seen.id, place, date FROM seen CROSS JOIN messages ON messages.id = seen.id
+            WHERE NOT EXISTS (SELECT 1 FROM sightings WHERE message = seen.id AND folder = place)
+            AND NOT {_FILED_BY_HAND.format(message="seen.id")}""",
+        (pairs,),
+    )
+    library.db.execute(f"{seen} REPLACE INTO sightings SELECT id, place, ?2, 1 FROM seen", (pairs, source))
 
 
 def follow_moves(library: Library, imported: int, present_sources: Collection[int]) -> int:

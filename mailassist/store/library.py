@@ -95,7 +95,7 @@ class Library:
     @contextmanager
     def bulk_writes(self) -> Iterator[None]:
         """For work that can be repeated: a power cut may lose its last commits, but damages nothing."""
-        quick = {"synchronous": 1, "cache_size": -32_000, "wal_autocheckpoint": 4_000}
+        quick = {"synchronous": 1, "cache_size": -32_000, "wal_autocheckpoint": 2_000, "temp_store": 2}
         usual = {name: self.value(f"PRAGMA {name}") for name in quick}
         self._set_pragmas(quick)
         try:
