@@ -8,6 +8,7 @@ from pathlib import Path
 
 from mailassist.embeddings.vectors import Embeddings
 from mailassist.foldering.model import Filed
+from mailassist.foldering.replay import WARM_UP
 from mailassist.services.evaluating import embeddings_before
 from mailassist.services.importing import find_mail, import_mail
 from mailassist.services.learning import filed_mail, paths_on_offer
@@ -25,6 +26,17 @@ class Mailbox:
         self.filed: list[Filed] = list(filed_mail(library, filed_ids(library, ACCOUNT)))
         self.paths = paths_on_offer(all_folders(library), ACCOUNT)
         self._embeddings: dict[int | None, Embeddings] = {}
+
+    def scored_positions(self) -> list[int]:
+        first_use = self.first_use()
+        return [
+            p
+            for p, each in enumerate(self.filed)
+            if p >= WARM_UP and min(map(first_use.get, each.folders)) < p
+        ]
+
+    def first_use(self) -> dict[int, int]:
+        return {folder: p for p, each in reversed(list(enumerate(self.filed))) for folder in each.folders}
 
     def embeddings_before(self, date: int | None) -> Embeddings:
         if date not in self._embeddings:

@@ -1,6 +1,7 @@
 """Turns a filed mailbox into examples for the ranker: the signals for each folder, and the right answer."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from itertools import chain
 from typing import NamedTuple
 
 import numpy as np
@@ -20,24 +21,36 @@ _UNUSED = Ranker(*[np.zeros(0)] * 4)
 class Example(NamedTuple):
     signals: np.ndarray  # [folder, signal]
     right: np.ndarray  # for each folder; all false when the message belongs in none of them
+    in_use: np.ndarray  # for each folder, whether it holds any mail yet
+    position: int | None  # in a replay, if it belongs to one
 
 
-def examples(mailbox: Mailbox) -> list[Example]:
-    generator = np.random.default_rng(0)
-    return [*_over_time(mailbox, generator), *_beginners(mailbox, generator)]
+Question = tuple[FolderModel, dict[int, str], Filed, int | None]
+MoreSignals = Callable[[Meaning, list[int], np.ndarray], np.ndarray]
 
 
-def _example(model: FolderModel, offered: dict[int, str], filed: Filed) -> Example:
-    model.offer(offered)
-    return Example(model.evidence(filed.digest).signals, np.isin(list(offered), filed.folders))
+def examples(mailbox: Mailbox, more: MoreSignals | None = None) -> list[Example]:
+    """`more` adds signals on trial, given the folders and the message's vector."""
+    generator, made = np.random.default_rng(0), []
+    for model, offered, filed, position in chain(
+        _over_time(mailbox, generator), _beginners(mailbox, generator)
+    ):
+        model.offer(offered)
+        with model.memory.without(filed.message, filed.digest):
+            signals = model.evidence(filed.digest).signals
+        if more:
+            signals = np.hstack(
+                [signals, more(model.meaning, list(offered), model.meaning.of_message(filed.digest))]
+            )
+        sizes = model.memory.folder_sizes[[model.memory.position_of(folder) for folder in offered]]
+        made.append(Example(signals, np.isin(list(offered), filed.folders), sizes > 0, position))
+    return made
 
 
-def _over_time(mailbox: Mailbox, generator: np.random.Generator) -> Iterator[Example]:
+def _over_time(mailbox: Mailbox, generator: np.random.Generator) -> Iterator[Question]:
     """Each message as it comes, and now and then a backlog of later ones and some old ones left unfiled."""
     filed, paths = mailbox.filed, mailbox.paths
-    first_use = {
-        folder: position for position, each in reversed(list(enumerate(filed))) for folder in each.folders
-    }
+    first_use = mailbox.first_use()
     model, trained_at = FolderModel(Meaning(None), _UNUSED), 0
     for position, lesson in enumerate(filed):
         if is_due(position, trained_at):
@@ -47,18 +60,17 @@ def _over_time(mailbox: Mailbox, generator: np.random.Generator) -> Iterator[Exa
             )
             model.learn_all(filed[:position], position)  # with no folder on offer there are no trials
         offered = {folder: paths[folder] for folder in paths if first_use[folder] < position + _EMPTY_FOR}
-        yield _example(model, offered, lesson)
+        yield model, offered, lesson, position
         if position > WARM_UP and position % _BACKLOG_EVERY == 0:
             later = filed[position : position + max(position // 4, _BACKLOG_EVERY)]
             for chosen in generator.permutation(len(later))[:_BACKLOG_SAMPLES]:
-                yield _example(model, offered, later[chosen])
+                yield model, offered, later[chosen], None
             for chosen in generator.permutation(position)[:_OLD_SAMPLES]:
-                with model.memory.without(filed[chosen].message, filed[chosen].digest):
-                    yield _example(model, offered, filed[chosen])
+                yield model, offered, filed[chosen], None
         model.learn(*lesson, trial=False)
 
 
-def _beginners(mailbox: Mailbox, generator: np.random.Generator) -> Iterator[Example]:
+def _beginners(mailbox: Mailbox, generator: np.random.Generator) -> Iterator[Question]:
     """Users with a few folders, no embeddings yet, and other mail that belongs in none."""
     for _ in range(_BEGINNERS):
         filed = mailbox.filed[generator.integers(len(mailbox.filed) - _EMPTY_FOR) :]
@@ -70,8 +82,8 @@ def _beginners(mailbox: Mailbox, generator: np.random.Generator) -> Iterator[Exa
         others = [each for each in filed if not set(each.folders) & set(offered)]
         model = FolderModel(Meaning(None), _UNUSED)
         for lesson in [each for each in filed if each.folders[0] in offered][:_BEGINNER_MESSAGES]:
-            yield _example(model, offered, lesson)
+            yield model, offered, lesson, None
             if others and generator.random() < 0.4:
                 nearby = sorted(others, key=lambda each: abs(each.digest.date - lesson.digest.date))[:30]
-                yield _example(model, offered, nearby[generator.integers(len(nearby))])
+                yield model, offered, nearby[generator.integers(len(nearby))], None
             model.learn(*lesson, trial=False)

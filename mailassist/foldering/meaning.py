@@ -27,12 +27,14 @@ class Meaning:
         self._people = centred(people.matrix)
 
     def of_message(self, digest: Digest) -> np.ndarray:
-        recipients = [self._people_rows.get(each, 0) for each in digest.recipients.split()[:MAX_RECIPIENTS]]
+        people = self.of_people([digest.sender, *digest.recipients.split()[:MAX_RECIPIENTS]])
         parts = np.empty((3, PART), np.float32)
-        parts[0] = self._people[self._people_rows.get(digest.sender, 0)]
-        parts[1] = self._people[recipients].sum(axis=0)
+        parts[0], parts[1] = people[0], people[1:].sum(axis=0)
         parts[2] = self.of_text(digest)
         return unit_rows(parts).ravel()
+
+    def of_people(self, addresses: list[str]) -> np.ndarray:
+        return self._people[[self._people_rows.get(address, 0) for address in addresses]]
 
     def of_text(self, digest: Digest) -> np.ndarray:
         return self.of_words(digest.text[:_MAX_CHARACTERS].split())

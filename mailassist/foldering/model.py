@@ -32,7 +32,7 @@ class Guess(NamedTuple):
 
 class FolderModel:
     def __init__(self, meaning: Meaning, ranker: Ranker) -> None:
-        self.memory, self._meaning = Memory(), meaning
+        self.memory, self.meaning = Memory(), meaning
         self._adaptation, self._calibration = Adaptation(ranker), Calibration()
         self._paths: dict[int, str] = {}
         self._names = FolderNames({}, meaning)
@@ -41,7 +41,7 @@ class FolderModel:
     def offer(self, paths: Mapping[int, str]) -> None:
         """Sets the folders that may be suggested, by id."""
         if paths != self._paths:
-            self._paths, self._names = dict(paths), FolderNames(paths, self._meaning)
+            self._paths, self._names = dict(paths), FolderNames(paths, self.meaning)
             self._folders = np.array(list(paths), np.int64)
             self._positions = np.array([self.memory.position_of(folder) for folder in paths], np.intp)
 
@@ -98,7 +98,7 @@ class FolderModel:
         return model
 
     def _encode(self, digest: Digest) -> Encoded:
-        return self.memory.encode(digest, self._meaning.of_message(digest))
+        return self.memory.encode(digest, self.meaning.of_message(digest))
 
     def _chances(self, evidence: Evidence) -> np.ndarray:
         return probabilities(self._adaptation.ranker.scores(evidence.signals))

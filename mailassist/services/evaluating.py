@@ -23,7 +23,7 @@ if TYPE_CHECKING:
 
 RECENT = 5000
 PAPER_MESSAGES = 10_000  # the newest
-_END_OF_TIME = 2**62
+END_OF_TIME = 2**62
 
 
 class Score(NamedTuple):
@@ -85,6 +85,6 @@ def paper_protocol(library: Library, account: int, progress: Progress = silent) 
     from mailassist.foldering.paper import paper_results
 
     filed = list(filed_mail(library, filed_ids(library, account)[-PAPER_MESSAGES:]))
-    meaning = Meaning(embeddings_before(library, _END_OF_TIME, progress) if filed else None)
+    meaning = Meaning(embeddings_before(library, END_OF_TIME, progress) if filed else None)
     paths = paths_on_offer(all_folders(library), account)
     return paper_results(filed, paths, meaning, Ranker.shipped(), progress)

@@ -1,0 +1,125 @@
+"""Other ways to suggest folders. Each gives the three best for every message, from earlier ones alone."""
+
+import tempfile
+from collections import defaultdict
+from collections.abc import Callable, Iterator, Sequence
+from operator import attrgetter
+from pathlib import Path
+
+import numpy as np
+from scipy.sparse import csr_matrix, hstack
+from sklearn.feature_extraction.text import CountVectorizer, TfidfTransformer, TfidfVectorizer
+from sklearn.svm import LinearSVC
+
+from mailassist.foldering.model import Filed
+from mailassist.mail.digest import Digest
+
+REFIT_EVERY = 100
+Rankings = Iterator[list[int]]
+
+
+def people(digest: Digest) -> str:
+    return " ".join([f"from:{digest.sender}", *(f"to:{each}" for each in digest.recipients.split())])
+
+
+FIELDS = ((1.0, attrgetter("text")), (0.6, people), (0.5, attrgetter("subject")))
+
+
+def senders_last_folder(filed: Sequence[Filed]) -> Rankings:
+    """As mail add-ons do: this sender's latest folders, then anyone's."""
+    latest: dict[str | None, list[int]] = defaultdict(list)
+    for _, digest, (folder, *_) in filed:
+        yield list(dict.fromkeys(latest[digest.sender] + latest[None]))[:3]
+        for key in (digest.sender, None):
+            latest[key] = list(dict.fromkeys([folder, *latest[key]]))[:3]
+
+
+def naive_bayes(filed: Sequence[Filed], smoothing: float = 0.01) -> Rankings:
+    """Multinomial, learning after each message."""
+    words = CountVectorizer(analyzer=str.split, binary=True)
+    rows = words.fit_transform(f"{each.digest.text} {people(each.digest)}" for each in filed)
+    folders, labels = np.unique([each.folders[0] for each in filed], return_inverse=True)
+    counts, totals, sizes = (
+        np.zeros((rows.shape[1], len(folders))),
+        np.zeros(len(folders)),
+        np.zeros(len(folders)),
+    )
+    seen = np.zeros(rows.shape[1], bool)
+    for row, label in zip(rows, labels, strict=True):
+        known = row.indices[seen[row.indices]]
+        likelihood = np.log((counts[known] + smoothing) / (totals + smoothing * seen.sum() + 1e-9)).sum(
+            axis=0
+        )
+        yield folders[
+            np.argsort(-np.where(sizes > 0, likelihood + np.log(sizes + 1e-9), -np.inf))[:3]
+        ].tolist()
+        counts[row.indices, label] += 1
+        totals[label], sizes[label], seen[row.indices] = totals[label] + row.nnz, sizes[label] + 1, True
+
+
+def svm(filed: Sequence[Filed]) -> Rankings:
+    """On TF-IDF of the text, the people and the subject."""
+    counts = [
+        (w, CountVectorizer(analyzer=str.split).fit_transform(f(e.digest) for e in filed)) for w, f in FIELDS
+    ]
+
+    def fit_and_rank(known: int) -> list[list[int]]:
+        seen = [
+            (weight, each[: known + REFIT_EVERY, each[:known].getnnz(axis=0) > 0]) for weight, each in counts
+        ]
+        features = hstack(
+            [w * TfidfTransformer(sublinear_tf=True).fit(c[:known]).transform(c) for w, c in seen], "csr"
+        )
+        model = LinearSVC(tol=0.01, random_state=0).fit(
+            features[:known], [each.folders[0] for each in filed[:known]]
+        )
+        scores = model.decision_function(features[known:])
+        scores = np.column_stack([-scores, scores]) if scores.ndim == 1 else scores
+        return model.classes_[np.argsort(-scores)[:, :3]].tolist()
+
+    return _refitted(filed, fit_and_rank)
+
+
+def fast_text(filed: Sequence[Filed]) -> Rankings:
+    import fasttext
+
+    # Each word once and the people thrice: on plain running text it does much worse.
+    lines = [" ".join([*dict.fromkeys(e.digest.text.split()[:300]), *[people(e.digest)] * 3]) for e in filed]
+
+    def fit_and_rank(known: int) -> list[list[int]]:
+        with tempfile.TemporaryDirectory() as scratch:
+            path = Path(scratch, "train.txt")
+            order = np.random.default_rng(0).permutation(known)
+            path.write_text("".join(f"__label__{filed[i].folders[0]} {lines[i]}\n" for i in order), "utf-8")
+            model = fasttext.train_supervised(str(path), dim=48, epoch=50, lr=1.0, thread=1, verbose=0)
+        labels, _ = model.predict(lines[known : known + REFIT_EVERY], k=3)
+        return [[int(label.removeprefix("__label__")) for label in each] for each in labels]
+
+    return _refitted(filed, fit_and_rank)
+
+
+def _refitted(filed: Sequence[Filed], fit_and_rank: Callable[[int], list[list[int]]]) -> Rankings:
+    for known in range(0, len(filed), REFIT_EVERY):
+        folders = {each.folders[0] for each in filed[:known]}
+        yield from fit_and_rank(known) if len(folders) > 1 else [list(folders)] * REFIT_EVERY
+
+
+class BatchSvm:
+    """scikit-learn as it is commonly used: TF-IDF of words and word pairs, people and subject, fitted once."""
+
+    def __init__(self, filed: Sequence[Filed]) -> None:
+        self._vectorisers = (
+            TfidfVectorizer(sublinear_tf=True, ngram_range=(1, 2), min_df=2),
+            TfidfVectorizer(analyzer=str.split),
+            TfidfVectorizer(),
+        )
+        features = self._features([each.digest for each in filed], TfidfVectorizer.fit_transform)
+        self._model = LinearSVC(random_state=0).fit(features, [each.folders[0] for each in filed])
+
+    def rank(self, digests: Sequence[Digest]) -> list[list[int]]:
+        scores = self._model.decision_function(self._features(digests, TfidfVectorizer.transform))
+        return self._model.classes_[np.argsort(-scores)[:, :3]].tolist()
+
+    def _features(self, digests: Sequence[Digest], method: Callable) -> csr_matrix:
+        fields = zip(FIELDS, self._vectorisers, strict=True)
+        return hstack([weight * method(each, map(field, digests)) for (weight, field), each in fields], "csr")
