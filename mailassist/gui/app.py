@@ -39,7 +39,6 @@ def run(library_folder: Path, demo: bool = False, paths: Sequence[Path] = ()) ->
             theme.apply("system")
             tell(None, tr("mailassist cannot start"), str(error)).exec()
             raise
-        gc.freeze()  # or each full collection would walk all of Qt's classes
         return app.exec()
     finally:
         windows.close()
@@ -104,6 +103,7 @@ class Windows(QObject):
         window.show()
         self.close()
         self.current = window
+        gc.freeze()  # or each full collection would walk all of Qt's classes
         window.welcome.sample_wanted.connect(self.open_sample)
         window.sample_closed.connect(self.open_own)
         window.transfers.own_library_wanted.connect(self.open_own)

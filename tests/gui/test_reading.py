@@ -122,7 +122,7 @@ def test_tags_are_added_renamed_removed_and_banned(app):
     app.click_button("Undo")
     app.choose(chips()["marsh"], QPoint(5, 5), "Never Use")
     assert "marsh" not in chips()
-    app.press("Ctrl+,", "End")
+    app.press("Ctrl+,", "Down", "Down", "Down")
     app.click_button("Allow Again")
     assert "marsh" in chips()
 

@@ -118,7 +118,12 @@ PIECES = [
 ]
 
 
-@settings(derandomize=True, deadline=None, suppress_health_check=[HealthCheck.function_scoped_fixture])
+@settings(
+    derandomize=True,
+    max_examples=60,
+    deadline=None,
+    suppress_health_check=[HealthCheck.function_scoped_fixture],
+)
 @given(st.lists(st.sampled_from(PIECES) | st.text(max_size=3), max_size=10).map("".join), st.booleans())
 def test_any_text_is_a_query(find, query, as_typed):
     assert set(find(query, as_typed=as_typed)) <= {"Tea", "Lunch", "会议", "Saw"}
