@@ -4,13 +4,15 @@ from typing import NamedTuple
 
 from mailassist.mail.message import Message
 from mailassist.services.tag_edits import add_tag, ban_tag, edited, known_name, remove_tag, rename_tag
-from mailassist.services.tag_updates import Reader, update_tags
+from mailassist.services.tag_habits import Habits
+from mailassist.services.tag_updates import update_tags
 from mailassist.store import tags as stored
 from mailassist.store.cache import Cache
 from mailassist.store.library import Library
 from mailassist.store.tags import banned as banned_tags
 from mailassist.tagging.keywords import keywords
 from mailassist.tagging.rarity import Rarity
+from mailassist.tagging.tagger import read_messages
 from mailassist.tagging.tree import Tree
 
 __all__ = [
@@ -45,7 +47,7 @@ class Describer:
 
     def __init__(self, library: Library) -> None:
         self._library = library
-        self._reader = Reader(library)
+        self._habits = Habits(library)
         saved = Cache(library).load("rarity")
         self._rarity = Rarity.from_arrays(saved) if saved else Rarity()
 
@@ -54,15 +56,16 @@ class Describer:
 
     def tags(self, message_id: int, message: Message) -> list[Tag]:
         """Best first. Works for a message that `update_tags` has not reached, and writes nothing."""
-        library, reader = self._library, self._reader
-        reader.catch_up()
+        library, habits = self._library, self._habits
+        habits.catch_up()
         if stored.is_tagged(library, message_id):
             tags = stored.shown(library, message_id)
         else:
-            tags = edited(reader.tags(message), stored.edits(library, message_id))
+            (reading,) = read_messages([(message.subject, message.body)])
+            tags = edited(habits.tags(reading, message.sender.address), stored.edits(library, message_id))
         banned = banned_tags(library)
         return [
-            Tag(name, tuple(each for each in reader.tree.parents(name) if each not in banned), tuple(because))
+            Tag(name, tuple(each for each in habits.tree.parents(name) if each not in banned), tuple(because))
             for name, because in tags.items()
             if name not in banned
         ]

@@ -1,6 +1,6 @@
 """Each message's tags, and the user's changes to them. Writes need the caller's transaction."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 
 from mailassist.store.library import Library, id_list
 
@@ -46,10 +46,11 @@ def untagged_ids(library: Library) -> list[int]:
     return library.column("SELECT id FROM messages WHERE id NOT IN tagged ORDER BY date DESC, id DESC")
 
 
-def originals(library: Library, messages: Iterable[int]) -> dict[int, bytes]:
-    """Without those that no longer exist."""
-    query = "SELECT message, raw FROM originals WHERE message IN (SELECT value FROM json_each(?))"
-    return dict(library.db.execute(query, (id_list(messages),)))
+def originals(library: Library, messages: Iterable[int]) -> Iterator[tuple[int, bytes]]:
+    """One at a time, without those that no longer exist."""
+    for message in messages:
+        for raw in library.column("SELECT raw FROM originals WHERE message = ?", message):
+            yield message, raw
 
 
 def mark_tagged(library: Library, messages: Iterable[int]) -> None:

@@ -61,6 +61,12 @@ def read(subject: str, body: str, rarity: Rarity) -> Passage:
     )
 
 
+def split_words(text: str) -> list[str]:
+    """As `read` would split them."""
+    pattern = _ASCII_WORD if text.isascii() else _any_word()
+    return pattern.findall(text)
+
+
 def _plain(text: str) -> str:
     return unicodedata.normalize("NFC", text).replace("’", "'")
 

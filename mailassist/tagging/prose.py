@@ -1,5 +1,6 @@
 """What a message says, without greetings, signatures, disclaimers, quoted headers and addresses."""
 
+import html
 import re
 
 # What a message is about shows long before this.
@@ -15,19 +16,21 @@ _SUBJECT_PREFIX = re.compile(
 )
 _HEADER = re.compile(
     r"(?:from|to|b?cc|sent(?: by)?|date|subject|reply-to|importance|message-id|x-[\w-]+|content-[\w-]+"
-    r"|mime-version|received|return-path|von|an|gesendet|datum|betreff|de|à|para|envoyé|enviado(?: el)?"
+    r"|mime-version|received|return-path|delivered-to|sender|forwarded-by|url"
+    r"|von|an|gesendet|datum|betreff|de|à|para|envoyé|enviado(?: el)?"
     r"|objet|asunto|assunto|da|oggetto|van|aan|onderwerp|от|кому|копия|отправлено|дата|тема"
     r"|发件人|收件人|抄送|发送时间|主题) ?[:：]"
 )
 _SUBJECT_HEADER = re.compile(r"(?:subject|betreff|objet|asunto|assunto|oggetto|onderwerp|тема|主题) ?[:：]")
 _QUOTE_START = re.compile(
     r"[-_ ]{2,40}(?:original|forwarded|ursprüngliche|weitergeleitete|message|mensaje|исходное)"
-    r"|-+begin pgp signed|begin forwarded|please respond to|hash: sha|.{0,60} on \d\d/\d\d/\d{2,4} \d\d:\d\d"
+    r"|-+ inline attachment|-+ ?begin (?:pgp signed|forwarded)|begin forwarded"
+    r"|please respond to|hash: sha|.{0,60} on \d\d/\d\d/\d{2,4} \d\d:\d\d"
     r"|[\d/]{8,10} [\d:]{5,8}(?: [ap]m)?(?: -*)?$|[\d: ]{0,9}[ap]m -{4}|[\w .'-]{1,40}@[\w @]{1,30}$"
     r"|on \w{3,9},? .{0,20}\d{4}.{0,40}\d:\d\d|am .{6,40} schrieb |quoting .{1,80}:$"
 )
 _ATTRIBUTION_ENDS = (
-    *("wrote:", "writes:", "schrieb:", "écrit :", "escribió:", "escreveu:", "scritto:"),
+    *("wrote:", "wrote :", "writes:", "schrieb:", "écrit :", "escribió:", "escreveu:", "scritto:"),
     *("пишет:", "написал:", "написал(а):", "写道：", "写道:"),
 )
 _GREETING = re.compile(
@@ -48,6 +51,7 @@ _SMALL_PRINT = {
     "intended": r"intended (?:only |solely )?(?:for the (?:sole )?use|recipient|addressee)",
     "receiv": r"received this (?:\w+ ){0,2}in error|you(?: are|'re)? receiv(?:ing|ed) this",
     "privileged": r"confidential[\w /,]{1,40}privileged|privileged[\w /,]{1,40}confidential",
+    "herein": r"information contained herein|nothing contained herein",
     "subscri": r"unsubscribe|you are (?:currently )?subscribed",
     "rights reserved": r"all rights reserved",
     "privacy": r"privacy (?:policy|statement) ?(?:\||$)",
@@ -72,6 +76,13 @@ _SMALL_PRINT = {
 _LOCATOR = re.compile(
     r"(?<![!-~])[!-~]{0,80}?(?:://|www\.|\w@\w|mailto:)[!-~]*|\[(?:image|cid)[^\]\n]{0,80}\]", re.IGNORECASE
 )
+# Some senders paste HTML and style sheets into the plain text.
+_MARKUP = re.compile(
+    r"</?(?:html|head|body|title|meta|script|style|font|div|span|table|t[rdh]|img|br|[abipu]|strong|center"
+    r"|map|area|basefont|hr|form|input|select|option|link)"
+    r"(?:\s[^<>]{0,400})?/?>|<!--[^<>]{0,200}-->|\{[^{}]{0,40}(?:font|color|margin|padding)[\w-]{0,20}:[^{}]{0,400}\}",
+    re.IGNORECASE,
+)
 
 
 def bare_subject(subject: str) -> str:
@@ -82,7 +93,10 @@ def bare_subject(subject: str) -> str:
 def prose(body: str) -> str:
     """The start of what the body says, a paragraph a line. Quoted and forwarded prose counts."""
     kept, room = [], MAX_CHARACTERS
-    for paragraph in _paragraphs(_without_signatures(_without_headers(body[:MAX_CHARACTERS_READ]))):
+    body = _MARKUP.sub(" ", body[:MAX_CHARACTERS_READ])
+    if "&#" in body or "&nbsp;" in body:
+        body = html.unescape(body)
+    for paragraph in _paragraphs(_without_signatures(_without_headers(body))):
         if _is_small_print(paragraph.lower()):
             continue
         if greeting := _GREETING.match(paragraph):
