@@ -154,6 +154,8 @@ def _changed(server: Server, options: dict[str, Any]) -> Server:
 def _save(library: Library, name: str, server: Server, **how: Any) -> None:
     from mailassist.services.server_accounts import save_account
 
+    if server.oauth and server.client_id and not server.password_command:
+        say("If your browser opens, sign in there.")
     _, credentials = save_account(library, name, server, ask_secret, **how)
     if not credentials.is_kept:
         say("No keyring is available, so you will be asked each time. --password-command avoids that.")

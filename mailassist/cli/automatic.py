@@ -54,6 +54,8 @@ def automatic(context: click.Context, as_json: bool) -> None:
 @account_option
 def on(path: str, yes: bool, account: str | None) -> None:
     """File new mail in a folder whenever the suggestion is sure."""
+    from mailassist.services.training import is_stale, train
+
     with open_library() as library:
         folder = one_folder(library, path, account)
         service.require_eligible(library, folder)
@@ -64,6 +66,9 @@ def on(path: str, yes: bool, account: str | None) -> None:
         say(f"{folder.path}, measured on the mail that you have filed: {precision}.")
         if not yes:
             click.confirm("File new mail there automatically?", abort=True, err=True)
+        if is_stale(library):  # the figure is for a trained model
+            with progress_bar() as progress:
+                train(library, progress)
         service.set_automatic(library, folder, True)
     say("Turned on. It runs with each sync, and `mailassist automatic log` shows what it did.")
 

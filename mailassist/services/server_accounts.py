@@ -115,7 +115,7 @@ def _checked(server: Server) -> Server:
         raise UserError(provider.hint)
     if server.oauth and not server.client_id.strip() and not server.password_command:
         raise UserError(
-            "A browser sign-in needs your own client ID (--client-id). docs/imap.md says how to get one."
+            "A browser sign-in needs your own client ID (--client-id). The manual says how to get one."
         )
     ca_file = str(Path(server.ca_file).expanduser().absolute()) if server.ca_file else ""
     return replace(server, host=host, user=user, ca_file=ca_file, client_id=server.client_id.strip())

@@ -1,5 +1,6 @@
 import random
 from datetime import UTC, datetime
+from email import message_from_bytes, policy
 from email.message import EmailMessage
 
 import pytest
@@ -167,6 +168,18 @@ def test_a_message_that_is_one_large_file_or_one_large_text(account, library):
     assert list(trimmed_sizes(library, [scanned, long])) == [scanned]
     fetch_whole(library, [scanned])
     assert render(original(library, scanned)).attachments[0].data == PLANS
+
+
+def test_a_forwarded_message_brings_its_text_but_not_its_attachment(account, library):
+    forward = EmailMessage()
+    forward["From"], forward["Subject"] = "bo@example.org", "forward"
+    forward.set_content("See below.")
+    inner = message_from_bytes(with_attachment("big", PLANS), policy=policy.default)
+    forward.add_attachment(inner, disposition="inline")
+    account.fill({"Inbox": [forward.as_bytes()]}).sync()
+    assert account.wire.bytes_down < 20_000
+    assert render(original(library, 1)).text == render(forward.as_bytes()).text
+    assert "plans are enclosed" in render(original(library, 1)).text
 
 
 def test_an_export_is_whole_or_says_that_it_is_not(account, library, command, tmp_path):

@@ -26,6 +26,13 @@ def test_moves_and_deletions_are_followed(any_account, library, expunge):
     assert any_account.wire.changes() == []
 
 
+def test_deleted_mail_is_no_longer_found(account, command):
+    account.fill({"Work": [mail("a", "walrus"), mail("b", "walrus")]}).sync()
+    account.move_elsewhere("a", "Work", None)
+    account.sync()
+    assert [each["subject"] for each in command("search", "walrus", "--json")] == ["b"]
+
+
 def test_mail_that_is_undeleted_comes_back(any_account):
     any_account.fill({"Inbox": "a b c"})
     any_account.move_elsewhere("a", "Inbox", None, expunge=False)

@@ -1,5 +1,6 @@
 """Adds or edits an account. It stays open until signing in has worked."""
 
+import re
 from functools import partial
 
 from PySide6.QtCore import Qt, QTimer
@@ -16,6 +17,8 @@ from mailassist.gui.work.calls import Outcome
 from mailassist.services.server_accounts import save_account, server_of
 from mailassist.services.sync.events import State
 from mailassist.store.accounts import Account
+
+_OPTION = re.compile(r" \(--[a-z-]+\)")  # the command line's name for a field
 
 
 class AccountDialog(Dialog):
@@ -83,7 +86,7 @@ class AccountDialog(Dialog):
         if outcome.failure and outcome.failure.is_bug:
             self._session.failed.emit(outcome.failure)
         elif outcome.failure:
-            self.problem.setText(outcome.failure.text)
+            self.problem.setText(_OPTION.sub("", outcome.failure.text))
         self._refresh()
         self.submit.setFocus()
 

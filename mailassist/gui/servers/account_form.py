@@ -1,7 +1,7 @@
 """An account's fields. The address fills in the rest, until the user changes them."""
 
 from PySide6.QtCore import QStandardPaths, Signal
-from PySide6.QtWidgets import QComboBox, QFileDialog, QFormLayout, QLineEdit, QSpinBox, QWidget
+from PySide6.QtWidgets import QComboBox, QFileDialog, QFormLayout, QLineEdit, QSizePolicy, QSpinBox, QWidget
 
 from mailassist.gui.look.widgets import Button, column, label, panel, row
 from mailassist.gui.text import tr
@@ -105,6 +105,10 @@ class AccountForm(QWidget):
         form.addRow(tr("Server"), row(self.host, self.port, self.security))
         form.addRow(tr("CA file"), row(self.ca_file, Button(tr("Choose…"), self._choose_ca_file)))
         form.addRow(tr("Show it as"), self.name)
+        for number in range(form.rowCount()):
+            if (item := form.itemAt(number, QFormLayout.ItemRole.LabelRole)) and (name := item.widget()):
+                name.setContentsMargins(0, 3, 0, 0)  # level with the text in the padded fields
+        self.port.setSizePolicy(QSizePolicy.Policy.Fixed, QSizePolicy.Policy.Ignored)
         self.host.setAccessibleName(tr("Server"))
         self.port.setAccessibleName(tr("Port"))
         self.security.setAccessibleName(tr("Encryption"))

@@ -86,7 +86,6 @@ class AutomaticPage(ListPage):
         folders = [folder._replace(size=0) for folder in eligible_folders(library)]
         accounts = {folder.account for folder in folders}
         self._on = {folder for account in accounts for folder in automatic_folders(library, account)}
-        folders.sort(key=lambda folder: -(self._measurements.of(folder) or Precision()).right)
         entries = [self._entry(folder, named=len(accounts) > 1) for folder in folders]
         if entries != self.list.entries or not entries:
             self.show_entries(entries)

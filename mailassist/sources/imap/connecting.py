@@ -10,7 +10,7 @@ from imapclient.exceptions import CapabilityError, IMAPClientAbortError, IMAPCli
 from mailassist.errors import UserError
 from mailassist.sources.imap.credentials import Credentials
 from mailassist.sources.imap.providers import provider_at
-from mailassist.sources.imap.server import Server, SignInFailed, Unreachable
+from mailassist.sources.imap.server import Server, SignInFailed, Unreachable, plainly
 
 _TIMEOUT = SocketTimeout(connect=20, read=120)
 _HOSTNAME_MISMATCH, _ADDRESS_MISMATCH, _EXPIRED, _NOT_YET_VALID = 62, 64, 10, 9
@@ -76,9 +76,9 @@ def _sign_in(client: IMAPClient, server: Server, secret: str) -> None:
     except LoginError as error:
         if isinstance(error.__context__, IMAPClientAbortError):
             raise error.__context__ from None
-        said = str(error).removeprefix("b'").removesuffix("'")
-        said = said.replace(secret, "…") if secret else said
-        if any(sign in said.upper() for sign in _PASSING_TROUBLE):
+        answer = str(error).removeprefix("b'").removesuffix("'")
+        said = plainly(answer.replace(secret, "…") if secret else answer)
+        if any(sign in answer.upper() for sign in _PASSING_TROUBLE):
             raise Unreachable(f"{server.host} is turning sign-ins away ({said}). Try again later.") from None
         if server.oauth:
             remedy = "Check that IMAP is turned on for it, and edit the account to sign in again."
@@ -110,5 +110,7 @@ def _explain(server: Server, error: Exception) -> str:
         return f"{place} refused the connection. Check the port, and that the server is running."
     if isinstance(error, TimeoutError):
         return f"{place} does not answer. Check your network, the port, and the choice of TLS or STARTTLS."
+    if isinstance(error, (IMAPClientAbortError, ssl.SSLEOFError)):
+        return f"{place} hung up. Check your network and the port, or try again later."
     reason = error.strerror if isinstance(error, OSError) and error.strerror else error
     return f"Cannot connect to {place}: {reason}. Check your network connection."

@@ -4,6 +4,7 @@ import copy
 import json
 import subprocess
 from collections.abc import Callable
+from contextlib import suppress
 
 from mailassist.sources.imap.server import Server, SignInFailed
 
@@ -34,7 +35,8 @@ class Credentials:
         if self._use_keyring and not self._held:
             from mailassist.sources.imap import vault
 
-            self._held = json.loads(vault.read(server.keyring_entry) or "{}")
+            with suppress(ValueError):  # there is none, or only half was written
+                self._held = dict(json.loads(vault.read(server.keyring_entry)))
         if server.oauth:
             return self._access_token()
         return self._held_or_asked("password", f"The password for {server.user} on {server.host}")

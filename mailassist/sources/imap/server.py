@@ -1,11 +1,13 @@
 """How to reach an account's server, and the ways that can fail."""
 
+import re
 from dataclasses import dataclass
 
 from mailassist.errors import UserError
 
 TLS_PORT, STARTTLS_PORT = 993, 143
 OAUTH_PROVIDERS = ("google", "microsoft")
+_NOISE = re.compile(r"\[[A-Z-]+\]|\([\d. +]+ secs\)")
 
 
 @dataclass(frozen=True, slots=True)
@@ -21,6 +23,11 @@ class Server:
     oauth: str = ""  # one of OAUTH_PROVIDERS
     client_id: str = ""
     keyring_entry: str = ""  # set when the account is added
+
+
+def plainly(answer: str) -> str:
+    """A server's words, without its codes and timings."""
+    return " ".join(_NOISE.sub("", answer).split()).rstrip(".")[:200]
 
 
 class Unreachable(UserError):

@@ -17,7 +17,7 @@ from mailassist.progress import Cancelled
 from mailassist.sources.imap.answers import flat_items
 from mailassist.sources.imap.connecting import connect, hang_up
 from mailassist.sources.imap.credentials import Credentials
-from mailassist.sources.imap.server import Refused, Unreachable
+from mailassist.sources.imap.server import Refused, Unreachable, plainly
 
 # Keeps a command under the 8,192 bytes that every server takes.
 MAX_UIDS = 500
@@ -180,11 +180,11 @@ def in_commands(uids: Sequence[int]) -> Iterator[Sequence[int]]:
 
 
 def _refusal(error: str) -> str:
-    said = error.partition(" failed: ")[2] or error
-    if "quota" in said.lower():
-        return f"The mailbox is full ({said}). Delete some mail or empty the trash, then try again."
-    if "[TRYCREATE]" in said or "[NONEXISTENT]" in said:
+    said = plainly(error.partition(" failed: ")[2] or error)
+    if "quota" in error.lower():
+        return "The mailbox is full. Delete some mail or empty the trash, then try again."
+    if "[TRYCREATE]" in error or "[NONEXISTENT]" in error:
         return "The folder no longer exists on the server. Choose another."
-    if "[NOPERM]" in said:
-        return f"The server denies permission ({said}). Ask the folder's owner for access."
-    return f"The server refused: {said.rstrip('.')}."
+    if "[NOPERM]" in error:
+        return "The server denies permission. Ask the folder's owner for access."
+    return f"The server refused: {said}."

@@ -6,6 +6,8 @@ The result depends on the message alone, so every copy of one message gives the 
 from collections.abc import Iterator
 from typing import Any, NamedTuple
 
+from imapclient.response_types import BodyData
+
 from mailassist.mail.limits import MAX_TEXT_BYTES
 
 # Attachments are left on the server when together they are larger than this.
@@ -15,19 +17,12 @@ _SMALL_PART_BYTES = 32 * 1024
 
 
 class Node(NamedTuple):
-    section: str  # empty for the message itself
+    header: str  # the names of its sections
+    body: str
     size: int
     is_text: bool
-    boundary: bytes
+    boundary: bytes  # empty when its one child is a forwarded message
     children: list["Node"]
-
-    @property
-    def header(self) -> str:
-        return f"{self.section}.MIME" if self.section else "HEADER"
-
-    @property
-    def body(self) -> str:
-        return self.section or "TEXT"
 
     @property
     def wanted_bytes(self) -> int:
@@ -41,20 +36,26 @@ class Node(NamedTuple):
             yield from child.walk()
 
 
-def read_structure(structure: Any, section: str = "") -> Node:
-    """From imapclient's BODYSTRUCTURE."""
+def read_structure(structure: Any, number: str = "", is_message: bool = True) -> Node:
+    """From imapclient's BODYSTRUCTURE. `number` is the part's, or that of the part holding the message."""
+    prefix = f"{number}." if number else ""
+    header, body = (f"{prefix}HEADER", f"{prefix}TEXT") if is_message else (f"{prefix}MIME", number)
     if structure.is_multipart:
         parts = enumerate(structure[0], 1)
-        children = [read_structure(part, f"{section}.{number}".lstrip(".")) for number, part in parts]
+        children = [read_structure(part, f"{prefix}{index}", is_message=False) for index, part in parts]
         names, values = structure[2][::2], structure[2][1::2]
         boundary = values[[name.lower() for name in names].index(b"boundary")]
         return Node(
-            section, 0, False, boundary if isinstance(boundary, bytes) else b"%d" % boundary, children
+            header, body, 0, False, boundary if isinstance(boundary, bytes) else b"%d" % boundary, children
         )
-    is_text = (structure[0].lower(), structure[1].lower()) in ((b"text", b"plain"), (b"text", b"html"))
+    kind = b"/".join(structure[:2]).lower()
+    if kind == b"message/rfc822" and structure[5].lower() in (b"7bit", b"8bit", b"binary"):
+        forwarded = read_structure(BodyData.create(structure[8]), f"{prefix}1" if is_message else number)
+        return Node(header, body, 0, False, b"", [forwarded])
+    is_text = kind in (b"text/plain", b"text/html")
     disposition = structure[9] if is_text and len(structure) > 9 else None
     is_attached = isinstance(disposition, tuple) and disposition[0].lower() == b"attachment"
-    return Node(section, int(structure[6]), is_text and not is_attached, b"", [])
+    return Node(header, body, int(structure[6]), is_text and not is_attached, b"", [])
 
 
 def is_worth_trimming(root: Node) -> bool:
@@ -72,7 +73,9 @@ def items_to_fetch(root: Node) -> list[str]:
 
 def assemble(node: Node, fetched: dict[bytes, Any]) -> bytes:
     header = (fetched[f"BODY[{node.header}]".encode()] or b"").rstrip(b"\r\n")
-    if node.children:
+    if node.children and not node.boundary:
+        body = assemble(node.children[0], fetched)
+    elif node.children:
         mark = b"--" + node.boundary
         body = b"".join(b"%s\r\n%s\r\n" % (mark, assemble(child, fetched)) for child in node.children)
         body += mark + b"--\r\n"

@@ -3,7 +3,6 @@
 from itertools import count
 
 import keyring
-from keyring.errors import KeyringError
 
 _SERVICE = "mailassist"
 # Windows keeps at most 1,280 characters in an entry, and Microsoft's tokens can be longer.
@@ -18,7 +17,7 @@ def read(entry: str) -> str:
             secret += piece
             if len(piece) < _PIECE:
                 break
-    except KeyringError:
+    except Exception:  # each system's keyring has errors of its own
         return ""
     return secret
 
@@ -29,7 +28,7 @@ def write(entry: str, secret: str) -> bool:
     try:
         for number, start in enumerate(range(0, len(secret), _PIECE)):
             keyring.set_password(_SERVICE, _piece_name(entry, number), secret[start : start + _PIECE])
-    except KeyringError:
+    except Exception:
         return False
     return read(entry) == secret
 
@@ -40,7 +39,7 @@ def erase(entry: str) -> None:
             if keyring.get_password(_SERVICE, _piece_name(entry, number)) is None:
                 return
             keyring.delete_password(_SERVICE, _piece_name(entry, number))
-    except KeyringError:
+    except Exception:
         return
 
 
