@@ -1,32 +1,34 @@
-"""Skip-gram's speed and analogy accuracy: beside gensim, over a sweep of settings, or on all the text.
+"""Skip-gram's speed and analogy accuracy: beside gensim, over a sweep of settings, or for saved vectors.
 
-    python benchmarks/skipgram.py WIKIPEDIA compare [--epochs 1]
-    python benchmarks/skipgram.py WIKIPEDIA sweep
-    python benchmarks/skipgram.py WIKIPEDIA full --save vectors.npz
+    python benchmarks/skipgram.py DATA_FOLDER [--sweep | --vectors FILE]
 
-WIKIPEDIA is a folder of part*.txt.bz2 and questions-words.txt. Only `full` reads past the first part.
+DATA_FOLDER/wikipedia holds part1.txt.bz2, which is trained on, and questions-words.txt.
 """
 
 import argparse
 import sys
-import time
 from pathlib import Path
 
+import machine
 import numpy as np
+from mailboxes import print_table
 
-from mailassist.embeddings import skipgram
+from mailassist.embeddings import skipgram, skipgram_kernel
+from mailassist.embeddings.sampling import CERTAIN
+from mailassist.embeddings.simd import WIDTH
 from mailassist.embeddings.skipgram import Settings, train_skipgram
 from mailassist.embeddings.skipgram_kernel import TARGETS
 from mailassist.embeddings.vectors import Vectors
+from mailassist.tagging.paper.model import load_vectors
 from mailassist.tagging.paper.texts import read_paragraphs
 
 CANDIDATES = 30_000  # as word2vec's own scorer: questions with a rarer word are skipped
-SWEEP = {"dimensions": (100, 200), "window": (5, 10), "threshold": (1e-4, 1e-3)}
-HEADER = "| Trainer | Dimensions | Window | Threshold | Analogies | Semantic | Syntactic | Questions | Seconds | Words per CPU second |"
+SWEEP = {"dimensions": (100,), "window": (5,), "threshold": (1e-4, 1e-6)}
+SCORES = ["Analogies", "Semantic", "Syntactic", "Questions"]
 
 
-def analogies(vectors: Vectors, path: Path) -> tuple[np.ndarray, np.ndarray]:
-    """For each answerable question: is b - a + c nearest to d, and is the question syntactic?"""
+def analogies(vectors: Vectors, path: Path) -> list[str]:
+    """How often b - a + c lies nearest to d, as the columns of SCORES."""
     questions, syntactic, section = [], [], ""
     for line in path.read_text(encoding="utf-8").lower().splitlines():
         if line.startswith(":"):
@@ -39,7 +41,8 @@ def analogies(vectors: Vectors, path: Path) -> tuple[np.ndarray, np.ndarray]:
         cosines = (unit[batch[:, 1]] - unit[batch[:, 0]] + unit[batch[:, 2]]) @ unit.T
         np.put_along_axis(cosines, batch[:, :3], -np.inf, axis=1)
         right.append(cosines.argmax(axis=1) == batch[:, 3])
-    return np.concatenate(right), np.array(syntactic)
+    hits, kind = np.concatenate(right), np.array(syntactic)
+    return [*(f"{part.mean():.1%}" for part in (hits, hits[~kind], hits[kind])), f"{len(hits):,}"]
 
 
 def train_gensim(sentences: list[list[str]], settings: Settings, threads: int) -> Vectors:
@@ -60,47 +63,63 @@ def train_gensim(sentences: list[list[str]], settings: Settings, threads: int) -
     return Vectors(model.wv.index_to_key, model.wv.vectors)
 
 
+def compare(sentences: list[list[str]], questions: Path, threads: int) -> None:
+    peer, *peer_times = machine.timed(train_gensim, sentences, Settings(), threads)
+    ours, *times = machine.timed(train_skipgram, sentences, Settings(), threads=threads)
+    rows = [
+        [
+            name,
+            threads,
+            *analogies(vectors, questions),
+            f"{wall:.0f}",
+            f"{cpu:.0f}",
+            f"{peer_times[0] / wall:.1f}x",
+        ]
+        for name, vectors, (wall, cpu) in [("gensim", peer, peer_times), ("mailassist", ours, times)]
+    ]
+    print_table(["Trainer", "Threads", *SCORES, "Seconds", "CPU seconds", "Against gensim"], rows)
+    machine.print_instructions(skipgram_kernel.learn)
+    print_limits(sentences, times[1])
+
+
+def print_limits(sentences: list[list[str]], seconds: float) -> None:
+    corpus, paper = machine.corpus_of(sentences, skipgram.MIN_COUNT), Settings()
+    is_kept = np.random.default_rng(0).integers(CERTAIN, size=len(corpus.items))
+    is_kept = is_kept < corpus.keep_chances(paper.threshold)[corpus.items]
+    lengths = np.diff(np.append(0, np.cumsum(is_kept))[corpus.bounds])
+    distances = np.arange(1, paper.window + 1)
+    pairs = 2 * np.maximum(lengths[:, None] - distances, 0).sum(axis=0) @ (distances[::-1] / paper.window)
+    blocks = -(-paper.dimensions // WIDTH)
+    multiplied, fetched = 3 * TARGETS * pairs * blocks, (TARGETS + 1) * lengths.sum() * blocks
+    model_bytes = 2 * len(corpus.keys) * blocks * WIDTH * 4
+    machine.print_limits(seconds, paper.epochs * multiplied, paper.epochs * fetched, model_bytes)
+
+
+def sweep(sentences: list[list[str]], questions: Path, threads: int) -> None:
+    tried = [Settings(), *(Settings(**{name: value}) for name in SWEEP for value in SWEEP[name])]
+    rows = (
+        [*each[:3], *analogies(train_skipgram(sentences, each, threads=threads), questions)] for each in tried
+    )
+    print_table(["Dimensions", "Window", "Threshold", *SCORES], rows)
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
-    parser.add_argument("wikipedia", type=Path)
-    parser.add_argument("run", choices=["compare", "sweep", "full"])
-    parser.add_argument("--epochs", type=int, default=Settings().epochs)
-    parser.add_argument("--threads", type=int, default=1)
-    parser.add_argument("--save", type=Path, help="where to write the last vectors trained")
+    parser.add_argument("data", type=Path)
+    parser.add_argument("--sweep", action="store_true")
+    parser.add_argument("--vectors", type=Path, help="made by `mailassist paper train`")
+    parser.add_argument("--threads", type=int, default=2)
     options = parser.parse_args()
 
-    parts = sorted(options.wikipedia.glob("part*.txt.bz2"))[: None if options.run == "full" else 1]
-    sentences = [list(map(sys.intern, words)) for words in read_paragraphs(parts)]
-    words = sum(map(len, sentences))
-    paper = Settings(epochs=options.epochs)
-    runs = [("mailassist", train_skipgram, paper)]
-    if options.run == "compare":
-        runs.insert(0, ("gensim", train_gensim, paper))
-    elif options.run == "sweep":
-        runs += [
-            ("mailassist", train_skipgram, paper._replace(**{name: value}))
-            for name in SWEEP
-            for value in SWEEP[name]
-        ]
-
-    train_skipgram([["compile"] * 9], paper)
-    print(f"{words:,} words, {options.epochs} epochs, {options.threads} threads\n\n{HEADER}\n{'|---' * 10}|")
-    for name, train, settings in runs:
-        started, cpu_started = time.perf_counter(), time.process_time()
-        vectors = train(sentences, settings, threads=options.threads)
-        seconds, speed = (
-            time.perf_counter() - started,
-            words * settings.epochs / (time.process_time() - cpu_started),
-        )
-        if options.save:
-            np.savez(options.save, **vectors.to_arrays())
-        right, syntactic = analogies(vectors, options.wikipedia / "questions-words.txt")
-        print(
-            f"| {name} | {settings.dimensions} | {settings.window} | {settings.threshold:g} "
-            f"| {right.mean():.1%} | {right[~syntactic].mean():.1%} | {right[syntactic].mean():.1%} "
-            f"| {len(right):,} | {seconds:.0f} | {speed:,.0f} |",
-            flush=True,
-        )
+    folder = options.data / "wikipedia"
+    questions = folder / "questions-words.txt"
+    if options.vectors:
+        print_table(SCORES, [analogies(load_vectors(options.vectors), questions)])
+        return
+    sentences = [list(map(sys.intern, words)) for words in read_paragraphs([folder / "part1.txt.bz2"])]
+    print(f"{sum(map(len, sentences)):,} words, {Settings().epochs} epochs")
+    train_skipgram([["compile"] * 9], Settings())
+    (sweep if options.sweep else compare)(sentences, questions, options.threads)
 
 
 if __name__ == "__main__":

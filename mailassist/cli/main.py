@@ -20,6 +20,7 @@ from mailassist.cli import (
     folders,
     importing,
     listing,
+    paper,
     searching,
     suggesting,
     syncing,
@@ -90,3 +91,4 @@ cli.add_command(syncing.sync)
 cli.add_command(syncing.moves)
 cli.add_command(attachments.attachments)
 cli.add_command(automatic.automatic)
+cli.add_command(paper.paper)
