@@ -1,6 +1,7 @@
 """The suggestions on screen. Rows follow the model; the selection's stand still once they are shown."""
 
 from collections import defaultdict
+from functools import partial
 
 import numpy as np
 from PySide6.QtCore import QObject, QTimer, Signal
@@ -32,18 +33,17 @@ class Advice(QObject):
         self._session, self._filer = session, filer
         self.offer: list[Choice] | None = None  # for the selection; None until it is known
         self.skipped: set[int] = set()
-        self.held = False  # during a drag, nothing changes
         self._selection: list[int] = []
         self._known: Suggested = {}
         self._fresh: set[int] = set()
         self._wanted: dict[int, None] = {}
         self._asking = False
         self._patience = QTimer(self, interval=_PATIENCE_MS, singleShot=True)
-        self._patience.timeout.connect(self._make_offer)
+        self._patience.timeout.connect(self._carry_on)
         session.mail_changed.connect(self._outdate)
         session.trained.connect(self._outdate)
         session.rules_changed.connect(self._follow_rules)
-        filer.settled.connect(self._ask_for_selection)
+        filer.settled.connect(self._carry_on)
 
     def for_row(self, message: int) -> list[Choice] | None:
         """What is known now. `rows_changed` follows when there is better."""
@@ -51,7 +51,7 @@ class Advice(QObject):
             return self.offer
         if message not in self._fresh and message not in self._wanted:
             self._wanted[message] = None
-            QTimer.singleShot(0, self, self._ask_for_rows)
+            QTimer.singleShot(0, self, self._ask)
         return self._known.get(message)
 
     @property
@@ -71,78 +71,67 @@ class Advice(QObject):
         """Replaces the offer. Only for something that the user has just done."""
         self.offer = None
         self._patience.start()
-        self._ask_for_selection()
-        if self.offer is None:
-            self.offer_changed.emit()
+        self._carry_on()
 
     def _outdate(self) -> None:
-        self._fresh.clear()
+        self._fresh = set()  # a new set, so that an answer under way is credited to the old one
         if len(self._known) > _MOST_KEPT:
             self._known.clear()
-        self._ask_for_selection()
+        self._carry_on()
         self.rows_changed.emit()
 
     def _follow_rules(self) -> None:
         self._outdate()
         if any(choice.folder not in self._session.folders for choice in self.offer or []):
             self._known.clear()
-            self._fresh.clear()
             self.reconsider()
 
-    def _ask_for_selection(self) -> None:
-        if self._filer.pending or (self.offer and len(self._selection) > 1):
-            return
-        if self._fresh.issuperset(self._selection):
-            self._make_offer()
-        else:
-            self._session.adviser.ask(
-                tasks.suggest,
-                self._selection,
-                then=self._receive,
-                otherwise=self._give_up,
-                key="selection",
-                urgent=True,
-            )
-
-    def _ask_for_rows(self) -> None:
-        if self._asking or self.held:
-            return
-        waiting = [message for message in self._wanted if message not in self._fresh][-_ROWS_WAITING:]
-        self._wanted = dict.fromkeys(waiting)
-        if waiting:
-            self._asking = True
-            self._session.adviser.ask(
-                tasks.suggest, waiting[:_ROWS_AT_ONCE], then=self._receive_rows, otherwise=self._give_up
-            )
-
-    def _receive_rows(self, suggested: Suggested) -> None:
-        self._asking = False
-        self._wanted = {message: None for message in self._wanted if message not in suggested}
-        if not self.held:
-            self._receive(suggested)
-        self._ask_for_rows()
-
-    def _receive(self, suggested: Suggested) -> None:
-        changed = any(self._known.get(message) != choices for message, choices in suggested.items())
-        self._known |= suggested
-        self._fresh |= suggested.keys()
-        if self._fresh.issuperset(self._selection) and not self._filer.pending:
-            self._make_offer()
-        if changed:
-            self.rows_changed.emit()
-
-    def _give_up(self, failure: Failure) -> None:
-        """Until the library next changes, so that a fault is not met again with every repaint."""
-        self._asking = False
-        self._receive({message: [] for message in (*self._wanted, *self._selection)})
-        self._session.failed.emit(failure)
+    def _carry_on(self) -> None:
+        self._make_offer()
+        self._ask()
 
     def _make_offer(self) -> None:
-        if not self.offer and all(message in self._known for message in self._selection):
+        is_current = self._fresh.issuperset(self._selection) and not self._filer.pending
+        is_known = all(message in self._known for message in self._selection)
+        if not self.offer and is_known and (is_current or not self._patience.isActive()):
             ballots = [self._known[message] for message in self._selection]
             self.offer = ballots[0] if len(ballots) == 1 else _common_choices(ballots)
             self.rows_changed.emit()
         self.offer_changed.emit()
+
+    def _ask(self) -> None:
+        if self._asking or (self._filer.pending and self._patience.isActive()):
+            return
+        rows = [message for message in self._wanted if message not in self._fresh][-_ROWS_WAITING:]
+        self._wanted = dict.fromkeys(rows)
+        polled = self._selection if not self.offer or len(self._selection) == 1 else []
+        ids = [message for message in polled if message not in self._fresh]
+        if self.offer or not ids:  # else the user is waiting for these
+            ids += rows[:_ROWS_AT_ONCE]
+        if ids:
+            self._asking = True
+            self._session.adviser.ask(
+                tasks.suggest,
+                ids,
+                then=partial(self._receive, self._fresh),
+                otherwise=partial(self._give_up, ids),
+                urgent=True,
+            )
+
+    def _receive(self, fresh: set[int], suggested: Suggested) -> None:
+        changed = any(self._known.get(message) != choices for message, choices in suggested.items())
+        self._asking = False
+        self._known |= suggested
+        fresh.update(suggested)
+        self._wanted = {message: None for message in self._wanted if message not in suggested}
+        self._carry_on()
+        if changed:
+            self.rows_changed.emit()
+
+    def _give_up(self, ids: list[int], failure: Failure) -> None:
+        """Until the library next changes, so that a fault is not met again with every repaint."""
+        self._receive(self._fresh, {message: [] for message in (*ids, *self._wanted)})
+        self._session.failed.emit(failure)
 
 
 def _common_choices(ballots: list[list[Choice]]) -> list[Choice]:

@@ -30,8 +30,8 @@ def run(library_folder: Path, demo: bool = False, paths: Sequence[Path] = ()) ->
     app = application()
     windows = Windows(library_folder)
     sys.excepthook = windows.report
-    signal.signal(signal.SIGINT, lambda *_: app.quit())
-    signal.signal(signal.SIGTERM, lambda *_: app.quit())
+    signal.signal(signal.SIGINT, lambda *_: app.exit())
+    signal.signal(signal.SIGTERM, lambda *_: app.exit())
     try:
         try:
             windows.open_sample() if demo else windows.open_own(paths or None)

@@ -26,5 +26,5 @@ def percent(share: float) -> str:
 
 
 def confidence(share: float) -> str:
-    """Never rounds up to a certainty, or down to an impossibility."""
-    return percent(min(max(share, 0.01), 0.99) if share < 1 else 1)
+    """Never rounds to a certainty or an impossibility."""
+    return f"<{percent(0.01)}" if share < 0.01 else percent(min(share, 0.99) if share < 1 else 1)

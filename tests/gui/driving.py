@@ -1,6 +1,7 @@
 """Works the window as a user does, through key and mouse events."""
 
 from time import sleep
+from warnings import catch_warnings
 
 from PySide6.QtCore import QEvent, QPoint, QPointF, Qt
 from PySide6.QtGui import QContextMenuEvent, QDragEnterEvent, QDragMoveEvent, QDropEvent, QKeySequence
@@ -97,8 +98,9 @@ class Driver:
         """Returns the drop event. A real drag needs a display: see test_real_display.py."""
         held = Qt.MouseButton.LeftButton, Qt.KeyboardModifier.NoModifier
         actions = Qt.DropAction.MoveAction | Qt.DropAction.CopyAction
-        for kind in (QDragEnterEvent, QDragMoveEvent):
-            QApplication.sendEvent(widget, kind(point, actions, data, *held))
+        with catch_warnings(action="ignore", category=DeprecationWarning):  # Qt 6.8 has no other form
+            for kind in (QDragEnterEvent, QDragMoveEvent):
+                QApplication.sendEvent(widget, kind(point, actions, data, *held))
         QApplication.sendEvent(widget, event := QDropEvent(QPointF(point), actions, data, *held))
         return event
 

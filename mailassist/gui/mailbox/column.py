@@ -14,6 +14,7 @@ from mailassist.gui.text import messages, tr
 from mailassist.gui.upkeep import LIBRARY_LANE
 from mailassist.gui.work.jobs import Job
 from mailassist.mail.roles import Role
+from mailassist.store.browsing import has_untagged
 from mailassist.store.messages import summaries
 
 
@@ -157,6 +158,8 @@ class ListColumn(QWidget):
             self.placeholder.show_content()
         elif not self.lister.complete:
             notice("search", tr("Looking…"))
+        elif "tag:" in listing.query and has_untagged(self._session.library):
+            notice("tag", tr("No message matches yet"), tr("Some mail is still waiting to be tagged."))
         elif listing.query:
             notice("search", tr("No message matches"), search_help())
         elif listing.similar_to is not None:

@@ -32,7 +32,7 @@ class Lister(QObject):
         self._session, self._filer = context.session, context.filer
         self.listing = Listing()
         self.complete = True
-        self._shown = False
+        self._shown = self._stale = False
         self._session.mail_changed.connect(self._follow_mail)
         self._session.tags_changed.connect(self._follow_mail)
         self._filer.settled.connect(self.reload)
@@ -81,7 +81,9 @@ class Lister(QObject):
             QTimer.singleShot(0, self, ask)
 
     def _follow_mail(self) -> None:
-        if not self._filer.pending:
+        """A slow search is left to finish, or a long import would restart it for ever."""
+        self._stale = self._session.finder.is_working_on(_KEY)
+        if not self._stale and not self._filer.pending:
             self.reload()
 
     def _search(self, as_typed: bool) -> None:
@@ -98,15 +100,17 @@ class Lister(QObject):
 
     def _receive_whole_words(self, ids: np.ndarray) -> None:
         more = completes_a_word(self.listing.query)
-        if len(ids) or not more:
-            self._receive(ids, complete=not more)
         if more:
             self._search(as_typed=True)
+        if len(ids) or not more:
+            self._receive(ids, complete=not more)
 
     def _receive(self, ids: np.ndarray, complete: bool = True) -> None:
         signal = self.updated if self._shown else self.opened
         self._shown, self.complete = True, complete
         signal.emit(ids)
+        if self._stale:
+            self._follow_mail()
 
     def _refuse(self, failure: Failure) -> None:
         self._receive(np.zeros(0, np.int64))

@@ -63,6 +63,7 @@ class MailPage(QSplitter):
         self.list.page_wanted.connect(self.pane.body.turn_page)
         self.list.setContextMenuPolicy(Qt.ContextMenuPolicy.CustomContextMenu)
         self.list.customContextMenuRequested.connect(self._show_menu)
+        context.filer.settled.connect(self._follow_selection)
         context.filer.restored.connect(self._select_restored)
 
     def take_focus(self) -> None:
@@ -169,12 +170,11 @@ class MailPage(QSplitter):
         ids, message = self.list.selected_ids(), self.list.current
         if message is None:
             return
-        self._dropped_on, self._context.advice.held = None, True
+        self._dropped_on = None
         self.drag_started.emit(message.account)
         try:
             drag(self.list, subject_of(message) if len(ids) == 1 else messages(len(ids)))
         finally:
-            self._context.advice.held = False
             self.drag_ended.emit()
         if self._dropped_on is not None:
             self.file(ids, self._dropped_on)

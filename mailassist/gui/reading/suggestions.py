@@ -76,7 +76,8 @@ class SuggestionBar(QFrame):
                 )
             else:
                 card.show_choice(None, "", False)
-        self.doubt.setVisible(bool(offer and not offer[0].sure))
+        nowhere = offer is not None and all(choice.folder in self.holding for choice in offer)
+        self.doubt.setVisible(bool(offer and not nowhere and not offer[0].sure))
         self.renew.setVisible(self._context.advice.knows_better)
-        self.caption.setText(tr("No folder to suggest yet") if offer == [] else tr("Suggested folders"))
-        self._cards_or_hint.setCurrentIndex(offer == [])
+        self.caption.setText(tr("No folder to suggest yet") if nowhere else tr("Suggested folders"))
+        self._cards_or_hint.setCurrentIndex(nowhere)

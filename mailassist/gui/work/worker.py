@@ -43,6 +43,11 @@ class Worker(QObject):
     def busy(self) -> bool:
         return self._current is not None or bool(self._queue)
 
+    def is_working_on(self, key: str) -> bool:
+        return any(
+            request and request.wanted and request.key == key for request in (self._current, *self._queue)
+        )
+
     def ask(
         self,
         task: Task,

@@ -1,0 +1,75 @@
+"""Makes docs/images from the sample mailbox: python docs/screenshots.py"""
+
+import os
+import sys
+import tempfile
+import time
+from collections.abc import Callable
+from pathlib import Path
+
+from mailassist.gui.app import application
+from mailassist.gui.look import theme
+from mailassist.gui.session import Session
+from mailassist.gui.window import MainWindow
+from mailassist.services.demo import import_sample
+from mailassist.services.tagging import update_tags
+from mailassist.services.training import train
+from mailassist.store.library import Library
+from mailassist.store.messages import summaries
+
+IMAGES = Path(__file__).with_name("images")
+SUBJECT = "Two seats for Saturday night?"
+
+
+def photograph(window: MainWindow) -> None:
+    session, screens, commands = window.session, window.screens, window.commands
+    workers = session.finder, session.viewer, session.adviser, session.explorer
+
+    def save(name: str, prepare: Callable[[], object]) -> None:
+        prepare()
+        calm_since = time.monotonic()
+        while time.monotonic() - calm_since < 0.3:
+            application().processEvents()
+            if session.jobs.busy or any(worker.busy for worker in workers):
+                calm_since = time.monotonic()
+            time.sleep(0.005)
+        window.grab().save(str(IMAGES / f"{name}.png"), quality=0)
+        print(IMAGES / f"{name}.png")
+
+    message = next(
+        m for m in summaries(session.library, screens.mail.list.messages.ids) if m.subject == SUBJECT
+    )
+    save("inbox", lambda: window.context.show_message.emit(message.id))
+    save("drag", lambda: screens.sidebar.begin_drag(message.account))
+    screens.sidebar.end_drag()
+    save("review", commands.review.trigger)
+    save("people", lambda: window.context.show_person.emit(message.sender))
+    theme.apply("dark")
+    save("inbox-dark", commands.inbox.trigger)
+
+
+def main() -> None:
+    os.environ |= {
+        "QT_QPA_PLATFORM": "offscreen",
+        "QT_SCALE_FACTOR": "1.5",
+        "QT_LOGGING_RULES": "default.warning=false",
+    }
+    IMAGES.mkdir(exist_ok=True)
+    with tempfile.TemporaryDirectory() as scratch:
+        with Library(Path(scratch)) as library:
+            import_sample(library)
+            train(library)
+            update_tags(library)
+        application()
+        window = MainWindow(Session(Path(scratch), demo=True))
+        window.session.failed.connect(lambda failure: print(failure.text, file=sys.stderr))
+        window.resize(1280, 760)
+        window.show()
+        try:
+            photograph(window)
+        finally:
+            window.close()
+
+
+if __name__ == "__main__":
+    main()
