@@ -11,7 +11,7 @@ from typing import TextIO
 from mailassist.errors import UserError
 from mailassist.mail.tokens import MAX_CHARACTERS, tokenize
 
-_OPENERS: dict[str, Callable[..., TextIO]] = {".bz2": bz2.open, ".gz": gzip.open, ".xz": lzma.open}  # type: ignore[dict-item]
+_OPENERS: dict[str, Callable[..., TextIO]] = {".bz2": bz2.open, ".gz": gzip.open, ".xz": lzma.open}
 
 
 def read_paragraphs(paths: Iterable[Path]) -> Iterator[list[str]]:
