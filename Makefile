@@ -1,7 +1,8 @@
 PYTHON ?= python3
-BIN := .venv/$(if $(filter Windows_NT,$(OS)),Scripts,bin)
+SCRIPTS := $(if $(filter Windows_NT,$(OS)),Scripts,bin)
+BIN := .venv/$(SCRIPTS)
 
-.PHONY: run test lint
+.PHONY: run test lint wheel-check app
 
 run: .venv/installed
 	$(BIN)/mailassist --demo
@@ -14,6 +15,15 @@ lint: .venv/installed-dev
 	$(BIN)/ruff format --check
 	$(BIN)/mypy
 	$(BIN)/lint-imports
+
+wheel-check: .venv/installed-dev
+	$(BIN)/python packaging/check_wheel.py
+
+# In an environment of its own, so that no development tool is bundled.
+app:
+	$(PYTHON) -m venv build/venv
+	build/venv/$(SCRIPTS)/python -m pip install -e ".[packaging]"
+	build/venv/$(SCRIPTS)/python packaging/build.py
 
 .venv/pyvenv.cfg:
 	$(PYTHON) -m venv .venv

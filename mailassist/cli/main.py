@@ -26,6 +26,7 @@ from mailassist.cli import (
     syncing,
     tags,
 )
+from mailassist.cli.common import library_folder
 from mailassist.errors import UserError
 
 
@@ -58,14 +59,25 @@ def cli(context: click.Context, library: Path, demo: bool) -> None:
     if context.invoked_subcommand:
         if demo:
             raise UserError("--demo takes no command. Run `mailassist --demo` by itself.")
-    elif _has_display():
-        from mailassist.gui.app import run
-
-        context.exit(run(library, demo=demo))
-    elif demo:
+    elif demo and not _has_display():
         suggesting.print_demo()
     else:
+        _open_window(demo=demo)
+
+
+@cli.command("open")
+@click.argument("paths", nargs=-1, type=click.Path(path_type=Path), metavar="[PATH]...")
+def open_files(paths: tuple[Path, ...]) -> None:
+    """Open the window, offering to import these files."""
+    _open_window(paths=paths)
+
+
+def _open_window(demo: bool = False, paths: tuple[Path, ...] = ()) -> None:
+    if not _has_display():
         raise UserError("There is no display to open the window on. `mailassist --help` lists the commands.")
+    from mailassist.gui.app import run
+
+    sys.exit(run(library_folder(), demo, paths))
 
 
 def _has_display() -> bool:
