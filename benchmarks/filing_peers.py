@@ -105,7 +105,7 @@ def _refitted(filed: Sequence[Filed], fit_and_rank: Callable[[int], list[list[in
 
 
 class BatchSvm:
-    """scikit-learn as it is commonly used: TF-IDF of words and word pairs, people and subject, fitted once."""
+    """On TF-IDF of words and word pairs, the people and the subject, fitted once."""
 
     def __init__(self, filed: Sequence[Filed]) -> None:
         self._vectorisers = (

@@ -1,0 +1,74 @@
+"""Plots how alike two people's vectors are against how often they write to each other; and so for words.
+
+usage: python benchmarks/people_similarity.py DATA_FOLDER PICTURE
+"""
+
+import sys
+import tempfile
+from collections import Counter
+from pathlib import Path
+
+import numpy as np
+from mailboxes import print_table, unpack
+from matplotlib.figure import Figure
+from scipy.stats import spearmanr
+
+from mailassist.foldering.meaning import centred
+from mailassist.services.importing import find_mail, import_mail
+from mailassist.services.training import load_embeddings, train
+from mailassist.store.lessons import lessons
+from mailassist.store.library import Library
+from mailassist.store.messages import all_ids
+
+PEOPLE, WORDS, COMMON_WORDS = 1000, 5000, 200
+EDGES = [0, 1, 2, 4, 8, 16, 32, 64]
+
+
+def measures(library: Library) -> dict[str, tuple[np.ndarray, np.ndarray]]:
+    """For each kind of pair, how often each pair occurs and its cosine."""
+    embeddings = load_embeddings(library)
+    digests = [lesson.digest for lesson in lessons(library, all_ids(library))]
+    sent = Counter(digest.sender for digest in digests if digest.sender in embeddings.people.index)
+    people = {address: row for row, (address, _) in enumerate(sent.most_common(PEOPLE))}
+    words = {word: row for row, word in enumerate(embeddings.words.keys[COMMON_WORDS:WORDS])}
+    written, used = np.zeros((len(people), len(people))), np.zeros((len(people), len(words)))
+    for digest in digests:
+        if (sender := people.get(digest.sender)) is not None:
+            written[sender, [people[each] for each in digest.recipients.split() if each in people]] += 1
+            used[sender, [words[each] for each in digest.text.split() if each in words]] += 1
+    vectors = centred(embeddings.people.matrix)[[embeddings.people.index[address] for address in people]]
+    pairs = np.triu_indices(len(people), 1)
+    word_vectors = centred(embeddings.words.matrix)[COMMON_WORDS:WORDS]
+    return {
+        "Messages between two people": ((written + written.T)[pairs], (vectors @ vectors.T)[pairs]),
+        "Messages in which a person used a word": (used.ravel(), (vectors @ word_vectors.T).ravel()),
+    }
+
+
+def main() -> None:
+    with tempfile.TemporaryDirectory() as scratch, Library(Path(scratch, "library")) as library:
+        import_mail(library, find_mail([unpack(Path(sys.argv[1]), "enron-inboxes", Path(scratch))]))
+        train(library)
+        measured = measures(library)
+    figure, rows = Figure((9, 3.4), layout="constrained"), []
+    labels = ["0", "1", *(f"{low}–{2 * low - 1}" for low in EDGES[2:-1]), f"{EDGES[-1]}+"]
+    for axes, (name, (counts, cosines)) in zip(
+        figure.subplots(1, 2, sharey=True), measured.items(), strict=True
+    ):
+        bins = np.digitize(counts, EDGES) - 1
+        low, middle, high = np.array(
+            [np.percentile(cosines[bins == b], [25, 50, 75]) for b in range(len(EDGES))]
+        ).T
+        axes.fill_between(labels, low, high, alpha=0.2, linewidth=0, label="Middle half")
+        axes.plot(labels, middle, marker="o", label="Median")
+        axes.set(xlabel=name, ylabel="Cosine of their vectors")
+        axes.spines[["top", "right"]].set_visible(False)
+        correlation = spearmanr(counts[counts > 0], cosines[counts > 0]).statistic
+        rows.append([name, f"{middle[0]:.2f}", f"{middle[-1]:.2f}", f"{correlation:.2f}"])
+    figure.axes[0].legend(frameon=False)
+    figure.savefig(sys.argv[2], dpi=100)
+    print_table(["", "Median cosine at none", "At 64 or more", "Rank correlation, above none"], rows)
+
+
+if __name__ == "__main__":
+    main()
