@@ -6,6 +6,7 @@ from mailassist.tagging.stopwords import ENGLISH, stop_words
 
 # The lexicon also holds foreign words that Wikipedia quotes, but only as rare ones.
 _COMMON = 0.72
+_WORDS_CHECKED = 120
 _LEAST_SHARE = 0.52
 _SAYS_LITTLE = 0.3  # the weight of a name, or of a rare word that may be English
 
@@ -16,9 +17,12 @@ def is_english(passage: Passage) -> bool:
 
 
 def english_share(passage: Passage) -> float:
-    stop, rare = stop_words()[ENGLISH], lexicon().traits[passage.rows, TRAITS.index("rare")].tolist()
+    stop, rare = (
+        stop_words()[ENGLISH],
+        lexicon().traits[passage.rows[:_WORDS_CHECKED], TRAITS.index("rare")].tolist(),
+    )
     known = unknown = 0.0
-    for word, written, rarity in zip(passage.words, passage.written, rare, strict=True):
+    for word, written, rarity in zip(passage.words, passage.written, rare, strict=False):
         if word in stop:
             known += len(word) > 1
         elif word.isascii() and not word.isalpha():

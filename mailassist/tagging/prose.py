@@ -166,7 +166,9 @@ def _paragraphs(lines: list[str]) -> list[str]:
 
 
 def _is_small_print(lower: str) -> bool:
-    return any(hint in lower and re.search(wording, lower, re.M) for hint, wording in _SMALL_PRINT.items())
+    return any(
+        re.search(_SMALL_PRINT[hint], lower, re.M) for hint in filter(lower.__contains__, _SMALL_PRINT)
+    )
 
 
 def _unwrapped(paragraph: str) -> str:

@@ -13,8 +13,8 @@ from mailassist.tagging.taxonomy import taxonomy
 
 MAX_TAGS = 5
 MAX_REASONS = 3
-# The least chance at which a tag is shown. The first two say the most, and so may be less sure.
-_FIRST_TWO, _OTHERS = 0.3, 0.62
+# A likely tag is always shown. Possible ones are added only until about two can be expected to fit.
+_LIKELY, _POSSIBLE, _ENOUGH = 0.7, 0.3, 1.9
 # A tag that only repeats what its child says goes after the others.
 _REPEAT_PENALTY = 0.25
 
@@ -52,9 +52,12 @@ def readings(batch: Sequence[Evidence], scorer: Scorer) -> list[Reading]:
 
 def choose(chances: np.ndarray) -> list[int]:
     topics = taxonomy()
-    chance = {tag: float(chances[tag]) for tag in np.flatnonzero(chances >= _FIRST_TWO).tolist()}
-    likeliest = sorted(chance, key=lambda tag: (-chance[tag], -len(topics[tag].parents)))
-    passing = [tag for rank, tag in enumerate(likeliest) if rank < 2 or chance[tag] >= _OTHERS]
+    chance = {tag: float(chances[tag]) for tag in np.flatnonzero(chances >= _POSSIBLE).tolist()}
+    passing, expected = [], 0.0
+    for tag in sorted(chance, key=lambda tag: (-chance[tag], -len(topics[tag].parents))):
+        if chance[tag] >= _LIKELY or expected < _ENOUGH:
+            passing.append(tag)
+            expected += chance[tag]
     repeats = {parent for tag in passing for parent in topics[tag].parents}
     passing.sort(key=lambda tag: _REPEAT_PENALTY * (topics[tag].name in repeats) - chance[tag])
     return passing[:MAX_TAGS]

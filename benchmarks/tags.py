@@ -1,0 +1,119 @@
+"""Score the default tags and the paper's on held-out messages, and time keywords and tags."""
+
+import random
+import time
+from collections.abc import Sequence
+from pathlib import Path
+
+import click
+import numpy as np
+from mailboxes import print_table, share
+from tag_fitting import Development, load_vectors, vectors_option
+from tag_messages import ENRON, INTERNET, Corpora, Labelled
+
+from mailassist.tagging.evidence import evidence_of
+from mailassist.tagging.keywords import keywords
+from mailassist.tagging.paper import pipeline
+from mailassist.tagging.paper.model import load_model
+from mailassist.tagging.rarity import Rarity
+from mailassist.tagging.tagger import read_messages, readings
+from mailassist.tagging.taxonomy import taxonomy
+
+Offers = list[list[str]]  # each message's tags
+
+
+def default_tags(message: Labelled) -> list[str]:
+    return list(read_messages([(message.subject, message.body)])[0].tags)
+
+
+def most_specific(tags: list[str]) -> list[str]:
+    parents = {parent for topic in taxonomy() if topic.name in tags for parent in topic.parents}
+    return [tag for tag in tags if tag not in parents]
+
+
+def paper_tags(messages: Sequence[Labelled], rarities: dict[str, Rarity]) -> Offers:
+    tagger = pipeline.PaperTagger(load_model())
+    words = (pipeline.keywords(each.subject, each.body, rarities[each.mailbox]) for each in messages)
+    return [[tag.word for tag in tagger.hypernyms(each)] for each in words]
+
+
+def refitted_tags(messages: Sequence[Labelled], corpora: Corpora, path: Path) -> Offers:
+    vectors = load_vectors(path)
+    scorer = Development(corpora.development(), vectors).fit()
+    batch = [evidence_of(each.subject, each.body, vectors) for each in messages]
+    return [list(reading.tags) for reading in readings(batch, scorer)]
+
+
+def scores(messages: Sequence[Labelled], offers: Offers, corpus: str | None = None) -> list[object]:
+    """A tag without a verdict counts as unfit."""
+    pairs = [
+        (each, tags) for each, tags in zip(messages, offers, strict=True) if corpus in (None, each.corpus)
+    ]
+    fitting = np.array([len(each.fit.intersection(tags)) for each, tags in pairs])
+    shown = sum(len(tags) for _, tags in pairs)
+    unjudged = sum(len(set(tags) - each.fit - each.unfit) for each, tags in pairs)
+    shares = ((fitting >= 2).mean(), (fitting >= 1).mean(), fitting.sum() / shown)
+    return [len(pairs), *map(share, shares), f"{shown / len(pairs):.1f}", unjudged]
+
+
+def write_pool(path: Path, messages: Sequence[Labelled], methods: dict[str, Offers]) -> None:
+    chance = random.Random(0)
+    with path.open("w", encoding="utf-8") as file:
+        for message, *offers in zip(messages, *methods.values(), strict=True):
+            if tags := sorted(set().union(*offers) - message.fit - message.unfit):
+                chance.shuffle(tags)
+                print(message.key, ", ".join(tags), sep=" | ", file=file)
+
+
+def print_timings(messages: Sequence[Labelled], rarities: dict[str, Rarity]) -> None:
+    def one_at_a_time() -> None:
+        for each in messages:
+            keywords(each.subject, each.body, rarities[each.mailbox])
+            default_tags(each)
+
+    def in_batches() -> None:
+        for start in range(0, len(messages), 100):
+            read_messages((each.subject, each.body) for each in messages[start : start + 100])
+
+    rows = []
+    for name, work in (
+        ("Keywords and tags, one message at a time", one_at_a_time),
+        ("Tags in batches", in_batches),
+    ):
+        times = []
+        for _ in range(5):
+            started = time.perf_counter()
+            work()
+            times.append(time.perf_counter() - started)
+        rows.append([name, f"{np.median(times) / len(messages) * 1000:.2f}"])
+    print_table(["Work", "ms a message"], rows)
+
+
+@click.command()
+@click.argument("data", type=click.Path(exists=True, path_type=Path))
+@vectors_option
+@click.option("--pool", type=click.Path(path_type=Path), help="Only write the unjudged tags, shuffled.")
+def main(data: Path, vectors: Path | None, pool: Path | None) -> None:
+    corpora = Corpora(data)
+    messages = corpora.held_out()
+    rarities = {name: corpora.rarity(name) for name in {each.mailbox for each in messages}}
+    default = list(map(default_tags, messages))
+    methods = {
+        "Default": default,
+        "Default, leaving out parents of other tags shown": list(map(most_specific, default)),
+        "The paper's pipeline": paper_tags(messages, rarities),
+    }
+    if vectors:
+        methods[f"Default, refitted on {vectors.name}"] = refitted_tags(messages, corpora, vectors)
+    if pool:
+        write_pool(pool, messages, methods)
+        return
+    rows = [[name, *scores(messages, offers)] for name, offers in methods.items()]
+    rows[1:1] = [[f"Default: {corpus}", *scores(messages, default, corpus)] for corpus in (ENRON, INTERNET)]
+    header = ["Tags", "Messages", "Two fit", "One fits", "Shown tags that fit", "Tags a message", "Unjudged"]
+    print_table(header, rows)
+    print_timings(messages, rarities)
+
+
+if __name__ == "__main__":
+    main()
