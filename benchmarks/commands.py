@@ -9,6 +9,7 @@ import sys
 import tempfile
 import time
 from collections.abc import Callable
+from itertools import pairwise
 from pathlib import Path
 
 import numpy as np
@@ -72,7 +73,7 @@ def once_loaded(library: Library, model: Path | None) -> dict[str, str]:
         theirs = seconds(lambda: peer.rank([lesson.digest for lesson in lessons(library, backlog)]))
         cells["Its peer (models loaded)"] = f"{theirs:.2f} s: {theirs / taken:.2f}x"
     suggesting, learning = [], []
-    for message, following in zip(backlog[:300], backlog[1:], strict=False):
+    for message, following in pairwise(backlog[:301]):
         suggesting.append(seconds(suggester.suggest, [message]))
         file_messages(library, [(message, suggester.suggest([message])[message][0].folder.id)])
         learning.append(seconds(suggester.suggest, [following]) - seconds(suggester.suggest, [following]))

@@ -47,7 +47,7 @@ while time.monotonic() < end:
     time.sleep(0.01)
 windows.close()
 """
-LURE = b'From: a@b.example\nContent-Type: text/html\n\n<img src="http://tracker.invalid/a.png">Flight and hotel\n'
+LURE = b'From: a@b.example\nContent-Type: text/html\n\n<img src="http://x.invalid/a">Flight, hotel\n'
 
 
 @pytest.fixture
