@@ -8,7 +8,7 @@ import numba
 import numpy as np
 from mailboxes import print_table
 
-from mailassist.embeddings.corpus import Corpus, CorpusBuilder
+from mailassist.embeddings.corpus import Corpus, CorpusBuilder, batches
 from mailassist.embeddings.simd import (
     WIDTH,
     add_to,
@@ -19,6 +19,7 @@ from mailassist.embeddings.simd import (
     prefetch,
     store,
 )
+from mailassist.progress import silent
 
 _X86 = r"vfmadd\d+ps\s.*[yz]mm", r"vfmadd\d+ss\s"
 _ARM = r"fmla(?:\s+v\d+)?\.4s", r"fmadd\s+s"
@@ -44,8 +45,8 @@ def timed(train, *arguments, **options):
 
 def corpus_of(sentences: list[list[str]], min_count: int) -> Corpus:
     builder = CorpusBuilder()
-    for sentence in sentences:
-        builder.add(sentence)
+    for batch in batches(sentences, silent):
+        builder.add([" ".join(sentence) for sentence in batch], max(map(len, batch)))
     return builder.finish(min_count, len(builder))
 
 

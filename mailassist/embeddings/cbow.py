@@ -14,7 +14,7 @@ from mailassist.embeddings.cbow_kernel import (
     learn,
     new_scratch,
 )
-from mailassist.embeddings.corpus import Corpus, CorpusBuilder
+from mailassist.embeddings.corpus import Corpus, CorpusBuilder, batches
 from mailassist.embeddings.huffman import huffman_paths
 from mailassist.embeddings.replicas import Replicas
 from mailassist.embeddings.schedule import Worker, default_threads, random_rows, run_epochs
@@ -34,6 +34,7 @@ MAX_PEOPLE = 100_000
 MAX_DOCUMENT_WORDS = 1000
 PLENTY_OF_WORDS = 50_000_000  # past this many, a document gives only its opening
 OPENING_WORDS = 80
+_SPACE_STAND_IN = "\0"  # an address may hold a space, and a corpus key may not
 
 
 class Document(NamedTuple):
@@ -83,10 +84,11 @@ def train_cbow(
         run_epochs(
             [new_worker(thread) for thread in range(threads)], words, epochs, RATE, generator, progress
         )
+    addresses = [key.replace(_SPACE_STAND_IN, " ") for key in people.keys]
     sender_nodes = model.people_nodes[: max(vocabulary - 1, 0), :DIMENSIONS]
     return Embeddings(
         words=Vectors(words.keys, model.words[:vocabulary, :DIMENSIONS]),
-        people=Vectors([UNKNOWN, *people.keys], np.roll(model.people[:, :DIMENSIONS], 1, axis=0)),
+        people=Vectors([UNKNOWN, *addresses], np.roll(model.people[:, :DIMENSIONS], 1, axis=0)),
         tree=SenderTree(words.counts, *model.paths, sender_nodes.astype(np.float16)),
     )
 
@@ -98,12 +100,14 @@ def default_epochs(words: int) -> int:
 
 def _read(documents: Iterable[Document], progress: Progress) -> tuple[Corpus, Corpus]:
     words, people = CorpusBuilder(), CorpusBuilder()
-    for done, (text, sender, recipients) in enumerate(documents):
-        if done % 500 == 0:
-            progress("Reading", done, 0)
+    for batch in batches(documents, progress):
         limit = MAX_DOCUMENT_WORDS if len(words) < PLENTY_OF_WORDS else OPENING_WORDS
-        words.add(text.split(maxsplit=limit)[:limit])
-        people.add([sender or UNKNOWN, *(recipients or [UNKNOWN])])
+        words.add([document.text for document in batch], limit)
+        people.add([_joined([each.sender, *(each.recipients or [UNKNOWN])]) for each in batch])
     return words.finish(MIN_WORD_COUNT, MAX_WORDS), people.finish(
         MIN_PERSON_COUNT, MAX_PEOPLE, without=UNKNOWN
     )
+
+
+def _joined(people: list[str]) -> str:
+    return " ".join([person.replace(" ", _SPACE_STAND_IN) or UNKNOWN for person in people])

@@ -1,17 +1,22 @@
 """Sequences of words or people, numbered as they stream past and then ranked by frequency."""
 
 from array import array
-from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
-from itertools import count
+from itertools import islice
+from typing import TypeVar
 
 import numpy as np
 
+from mailassist.embeddings.numbering import Numbering
 from mailassist.embeddings.sampling import CERTAIN
+from mailassist.progress import Progress
+
+Item = TypeVar("Item")
 
 # numpy widens indices to 64 bits, so whole-corpus operations would triple the memory.
 _BLOCK = 1 << 21
+_BATCH = 200
 
 
 @dataclass(frozen=True)
@@ -34,33 +39,42 @@ class CorpusBuilder:
     """Holds four bytes for each item, and each distinct key once."""
 
     def __init__(self) -> None:
-        self._numbers: dict[str, int] = defaultdict(count().__next__)
+        self._numbering = Numbering()
         self._items = array("i")
         self._bounds = array("q", [0])
 
     def __len__(self) -> int:
         return len(self._items)
 
-    def add(self, sequence: Iterable[str]) -> None:
-        self._items.fromlist(list(map(self._numbers.__getitem__, sequence)))
-        self._bounds.append(len(self._items))
+    def add(self, texts: Sequence[str], limit: int) -> None:
+        """Each text is a sequence of keys between spaces, of which the first `limit` count."""
+        numbers, ends = self._numbering.number(texts, limit)
+        self._bounds.frombytes((ends + len(self._items)).tobytes())
+        self._items.frombytes(numbers.tobytes())
 
     def finish(self, min_count: int, max_keys: int, without: str = "") -> Corpus:
         """Uses the builder up. The key `without` counts as rare."""
-        seen = list(self._numbers)
-        excluded = self._numbers.get(without, -1)
-        self._numbers.clear()
+        excluded, _ = self._numbering.number([without], 1)
+        seen = self._numbering.known
         items = np.frombuffer(self._items, np.int32)
         blocks = [items[start : start + _BLOCK] for start in range(0, len(items), _BLOCK)]
-        counts = np.zeros(len(seen), np.int64)
+        counts = np.zeros(seen, np.int64)
         for block in blocks:
-            counts += np.bincount(block, minlength=len(seen))
+            counts += np.bincount(block, minlength=seen)
         frequent = np.flatnonzero(counts >= min_count)
-        frequent = frequent[frequent != excluded]
+        frequent = frequent[~np.isin(frequent, excluded)]
         ranked = frequent[np.argsort(-counts[frequent], kind="stable")[:max_keys]]
-        ranks = np.full(len(seen), len(ranked), np.int32)
+        ranks = np.full(seen, len(ranked), np.int32)
         ranks[ranked] = np.arange(len(ranked))
         for block in blocks:
             block[:] = ranks[block]
-        keys = [seen[number] for number in ranked.tolist()]
+        keys = self._numbering.words(ranked)
         return Corpus(keys, counts[ranked], items, np.frombuffer(self._bounds, np.int64))
+
+
+def batches(items: Iterable[Item], progress: Progress) -> Iterator[list[Item]]:
+    remaining, done = iter(items), 0
+    while batch := list(islice(remaining, _BATCH)):
+        progress("Reading", done, 0)
+        yield batch
+        done += len(batch)

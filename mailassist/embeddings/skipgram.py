@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from mailassist.embeddings.corpus import CorpusBuilder
+from mailassist.embeddings.corpus import CorpusBuilder, batches
 from mailassist.embeddings.schedule import default_threads, random_rows, run_epochs
 from mailassist.embeddings.simd import aligned_zeros
 from mailassist.embeddings.skipgram_kernel import Model, Scratch, Sentences, learn, new_scratch
@@ -39,11 +39,13 @@ def train_skipgram(
 ) -> Vectors:
     """Reads `sentences` once. With one thread, the same seed gives the same vectors."""
     builder = CorpusBuilder()
-    for done, sentence in enumerate(sentences):
-        if done % 500 == 0:
-            progress("Reading", done, 0)
-        for start in range(0, len(sentence), _MAX_SENTENCE_WORDS):
-            builder.add(sentence[start : start + _MAX_SENTENCE_WORDS])
+    pieces = (
+        " ".join(sentence[start : start + _MAX_SENTENCE_WORDS])
+        for sentence in sentences
+        for start in range(0, len(sentence), _MAX_SENTENCE_WORDS)
+    )
+    for batch in batches(pieces, progress):
+        builder.add(batch, _MAX_SENTENCE_WORDS)
     corpus = builder.finish(MIN_COUNT, MAX_WORDS)
 
     generator = np.random.default_rng(seed)
