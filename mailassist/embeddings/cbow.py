@@ -32,6 +32,7 @@ UNKNOWN_PERCENT = 3
 MAX_WORDS = 100_000
 MAX_PEOPLE = 100_000
 MAX_DOCUMENT_WORDS = 1000
+MAX_DOCUMENT_PEOPLE = 1000
 PLENTY_OF_WORDS = 50_000_000  # past this many, a document gives only its opening
 OPENING_WORDS = 80
 _SPACE_STAND_IN = "\0"  # an address may hold a space, and a corpus key may not
@@ -103,7 +104,9 @@ def _read(documents: Iterable[Document], progress: Progress) -> tuple[Corpus, Co
     for batch in batches(documents, progress):
         limit = MAX_DOCUMENT_WORDS if len(words) < PLENTY_OF_WORDS else OPENING_WORDS
         words.add([document.text for document in batch], limit)
-        people.add([_joined([each.sender, *(each.recipients or [UNKNOWN])]) for each in batch])
+        people.add(
+            [_joined([each.sender, *(each.recipients or [UNKNOWN])]) for each in batch], MAX_DOCUMENT_PEOPLE
+        )
     return words.finish(MIN_WORD_COUNT, MAX_WORDS), people.finish(
         MIN_PERSON_COUNT, MAX_PEOPLE, without=UNKNOWN
     )
