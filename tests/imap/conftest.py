@@ -14,6 +14,7 @@ from tests.imap.dovecot import EXECUTABLE, NO_MOVE, OLD_SERVER, Dovecot
 from tests.imap.identity import Identity
 
 SERVERS = {"modern": "", "no move": NO_MOVE, "old": OLD_SERVER}
+IN_MEMORY = "/dev/shm" if os.access("/dev/shm", os.W_OK) else None
 
 
 class MemoryKeyring(KeyringBackend):
@@ -54,7 +55,7 @@ def dovecots():
         reason = "Dovecot is not installed (Debian: dovecot-imapd)"
         (pytest.fail if os.environ.get("CI") else pytest.skip)(reason)
     with ExitStack() as running:
-        yield cache(lambda kind: running.enter_context(Dovecot(SERVERS[kind])))
+        yield cache(lambda kind: running.enter_context(Dovecot(SERVERS[kind], IN_MEMORY)))
 
 
 @pytest.fixture

@@ -49,14 +49,17 @@ def serving_context(certificate):
 
 
 class Dovecot:
-    def __init__(self, extra_settings=""):
+    def __init__(self, extra_settings="", parent=None):
+        self._parent = parent
         self._extra_settings = extra_settings
         self._numbers = iter(range(500))
 
     def __enter__(self):
         import grp
 
-        self.folder = Path(tempfile.mkdtemp(prefix="imap"))  # short, since it holds Unix sockets
+        self.folder = Path(
+            tempfile.mkdtemp(prefix="imap", dir=self._parent)
+        )  # short, since it holds Unix sockets
         self.folder.chmod(0o755)
         self.certificate = make_certificate(self.folder)
         self.context = ssl.create_default_context(cafile=self.certificate)

@@ -98,19 +98,19 @@ def test_the_process_is_killed(new_account, library, server, moment, command, st
     assert account.shown() == account.on_server(which) == {"Inbox": "b", "New": "a"}
 
 
-@pytest.mark.parametrize("seed", range(2))
-def test_filing_undoing_and_crashing_at_random_beside_another_client(any_account, library, seed):
-    chance = random.Random(seed)
+@pytest.mark.parametrize(("server", "seed"), [("modern", 0), ("no move", 1), ("old", 2)])
+def test_filing_undoing_and_crashing_at_random_beside_another_client(new_account, library, server, seed):
+    account, chance = new_account(server), random.Random(seed)
     ours, theirs = list("abcde"), list("xyz")
-    any_account.fill({"Inbox": " ".join([*ours, *theirs, "flagged"]), "Work": "", "Home": ""})
-    any_account.move_elsewhere("flagged", "Inbox", None, expunge=False)
-    any_account.sync()
+    account.fill({"Inbox": " ".join([*ours, *theirs, "flagged"]), "Work": "", "Home": ""})
+    account.move_elsewhere("flagged", "Inbox", None, expunge=False)
+    account.sync()
     wanted, history = dict.fromkeys(ours + theirs, "Inbox"), []
 
     def other_client_acts():
         subject, target = chance.choice(theirs), chance.choice(FOLDERS)
         if target != wanted[subject]:
-            any_account.move_elsewhere(subject, wanted[subject], target, expunge=chance.random() < 0.5)
+            account.move_elsewhere(subject, wanted[subject], target, expunge=chance.random() < 0.5)
             wanted[subject] = target
 
     for step in range(10):
@@ -120,25 +120,25 @@ def test_filing_undoing_and_crashing_at_random_beside_another_client(any_account
                 wanted |= history.pop()
                 continue
             subjects, target = chance.sample(ours, chance.randint(1, 3)), chance.choice([*FOLDERS, "New"])
-            if any_account.file(" ".join(subjects), target):
+            if account.file(" ".join(subjects), target):
                 history.append({subject: wanted[subject] for subject in subjects})
                 wanted |= dict.fromkeys(subjects, target)
         other_client_acts()
         crash = killed_sync if step == 5 else cut_sync
-        crash(any_account, chance.choice(["before", "after"]), at_command(chance.randrange(5, 70)))
-        held = " ".join(any_account.on_server().values()).split()
+        crash(account, chance.choice(["before", "after"]), at_command(chance.randrange(5, 70)))
+        held = " ".join(account.on_server().values()).split()
         assert set(held) == set(wanted)
 
-    any_account.wire.before = lambda command: other_client_acts() if chance.random() < 0.1 else None
-    any_account.wire.after = lambda command: None
-    any_account.sync()
-    recover(any_account)
+    account.wire.before = lambda command: other_client_acts() if chance.random() < 0.1 else None
+    account.wire.after = lambda command: None
+    account.sync()
+    recover(account)
     expected = {path: " ".join(sorted(s for s in wanted if wanted[s] == path)) for path in wanted.values()}
-    assert any_account.on_server() == expected
-    assert any_account.shown() == expected
+    assert account.on_server() == expected
+    assert account.shown() == expected
     assert outbox.counts(library) == (0, 0)
-    assert "flagged" in any_account.on_server("DELETED")["Inbox"]
-    assert not {"EXPUNGE", "CLOSE"} & set(any_account.wire.changes())
+    assert "flagged" in account.on_server("DELETED")["Inbox"]
+    assert not {"EXPUNGE", "CLOSE"} & set(account.wire.changes())
 
 
 def test_two_processes_at_once_send_a_move_once(new_account):
