@@ -46,12 +46,15 @@ _SIGN_OFF = re.compile(
     r"|(?:un )?saludos?|atentamente|cordiali saluti|atenciosamente|met vriendelijke groet"
     r"|с уважением|спасибо|此致|谢谢)[,.!！ ]*$"
 )
+_NAME = re.compile(r"[A-Z][\w.'’-]{0,20}(?:,? [A-Z][\w.'’-]{0,20}){1,3}")
+_CONTACT = re.compile(r"\d{3}[ ./)-]{1,2}\d{3,4}\b|\w@\w")
 # A word that is quick to search for, and the wording around it that marks a disclaimer or a footer.
 _SMALL_PRINT = {
     "intended": r"intended (?:only |solely )?(?:for the (?:sole )?use|recipient|addressee)",
     "receiv": r"received this (?:\w+ ){0,2}in error|you(?: are|'re)? receiv(?:ing|ed) this",
     "privileged": r"confidential[\w /,]{1,40}privileged|privileged[\w /,]{1,40}confidential",
     "herein": r"information contained herein|nothing contained herein",
+    "property of": r"(?:e-?mail|message) is the property of",
     "subscri": r"unsubscribe|you are (?:currently )?subscribed",
     "rights reserved": r"all rights reserved",
     "privacy": r"privacy (?:policy|statement) ?(?:\||$)",
@@ -97,7 +100,7 @@ def prose(body: str) -> str:
     if "&#" in body or "&nbsp;" in body:
         body = html.unescape(body)
     for paragraph in _paragraphs(_without_signatures(_without_headers(body))):
-        if _is_small_print(paragraph.lower()):
+        if _is_small_print(paragraph.lower()) or _is_business_card(paragraph):
             continue
         if greeting := _GREETING.match(paragraph):
             paragraph = paragraph[greeting.end() :]
@@ -158,6 +161,17 @@ def _could_be_signature(line: str) -> bool:
         return _is_small_print(line.lower())
     return sum(word.isalpha() and word.islower() for word in line.split()) < 4 or _is_small_print(
         line.lower()
+    )
+
+
+def _is_business_card(paragraph: str) -> bool:
+    """A signature that no sign-off announces: a name, then a few short lines with a number or address."""
+    name, *others = lines = paragraph.split("\n")
+    return (
+        2 <= len(others) <= SIGNATURE_LINES
+        and _NAME.fullmatch(name) is not None
+        and _CONTACT.search(paragraph) is not None
+        and all(map(_could_be_signature, lines))
     )
 
 

@@ -38,3 +38,14 @@ def test_huge_bodies_are_cut(piece):
 
 def test_subject_loses_its_prefixes():
     assert bare_subject("RE: [garden-club] Fwd: AW: Seed swap") == "Seed swap"
+
+
+def test_a_signature_needs_no_sign_off():
+    card = "Ada M. Byrne\nHarbour Energy Ltd\nTel: 020 7946 0000"
+    assert prose(f"The valve is fixed.\n\n{card}") == "The valve is fixed."
+    assert "Oak Table" in prose("Your order:\n\nOak Table\nTwo Chairs\nTotal 420")
+
+
+def test_pasted_markup_is_not_prose():
+    body = '<FONT size="2">Fresh&nbsp;bread</FONT> <!-- left --> p { color: red; font-size: 9pt }'
+    assert prose(body).split() == ["Fresh", "bread", "p"]
