@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from PySide6.QtCore import QObject, QTimer, Signal
 
+from mailassist.gui.work import tasks
 from mailassist.gui.work.calls import Caller, Failure, Task, forget_models
 from mailassist.gui.work.child import ChildCaller
 from mailassist.gui.work.jobs import Jobs
@@ -13,6 +14,7 @@ from mailassist.gui.work.worker import Otherwise, Then, Worker
 from mailassist.mail.roles import Role
 from mailassist.store.accounts import Account, all_accounts
 from mailassist.store.browsing import data_version
+from mailassist.store.finding import last_id
 from mailassist.store.folders import Folder, all_folders, pins
 from mailassist.store.library import Library
 from mailassist.store.placements import last_change
@@ -61,6 +63,8 @@ class Session(QObject):
         self._rules: object = None
         self._closed = False
         self.check()
+        if self.accounts:  # the model loads while the window is being built
+            self.adviser.ask(tasks.suggest, [last_id(self.library)], otherwise=lambda _: None)
         self._poll = QTimer(self, interval=_POLL_MS)
         self._poll.timeout.connect(self.check)
         self._poll.start()

@@ -1,6 +1,7 @@
 from email import message_from_bytes, policy
 from pathlib import Path
 
+import pytest
 from PySide6.QtCore import QBuffer, QPoint, Qt, QUrl
 from PySide6.QtGui import QColor, QDesktopServices, QImage, QTextCursor
 from PySide6.QtWidgets import QFileDialog, QLabel, QPlainTextEdit
@@ -127,10 +128,45 @@ def test_tags_are_added_renamed_removed_and_banned(app):
     assert "marsh" in chips()
 
 
-def test_tables_too_deep_to_lay_out_become_blocks_and_keep_their_text():
-    markup = html_markup("<table><tr><td>" * 30 + "inner" + "</td></tr></table>" * 30)
-    assert markup.count("<table>") == markup.count("</table>") == 4
-    assert "inner" in markup
+def test_a_deep_layout_is_stacked_and_keeps_its_colours_and_its_data_table():
+    data = "<table><tr><td>Tea</td><td>3</td></tr></table>"
+    inner = f'<table><tr><td bgcolor="#000" style="color:#fff">Buy</td><td>{data}</td></tr></table>'
+    markup = html_markup("<table><tr><td>" * 10 + inner + "</td></tr></table>" * 10)
+    assert markup.count("<table") == 2 and data in markup
+    assert '<td style="background-color:#000;color:#fff"><div>Buy</div>' in markup
+
+
+def test_a_layout_wider_than_the_pane_is_stacked(app):
+    column = '<td width="400"><table width="400"><tr><td>Some words</td></tr></table></td>'
+    app.pane.body.show_display(Display(f"<table><tr>{column * 3}</tr></table>", ""))
+    app.settle()
+    assert app.pane.body.horizontalScrollBar().maximum() == 0
+    assert app.pane.body.toPlainText().count("Some words") == 3
+
+
+@pytest.mark.parametrize(
+    ("html", "fitted"),
+    [
+        (
+            '<table width="600"><tr><td>a</td></tr></table>',
+            '<table width="100%"><tr><td>a</td></tr></table>',
+        ),
+        ('<td bgcolor="FFCC00"> <br></td>', '<td bgcolor="#FFCC00" width="1"> <br></td>'),
+        ('<td colspan="20000">a</td>', '<td colspan="24">a</td>'),
+        ('<p style="font-size: 9000px">a &amp; b</p>', '<p style="font-size: 96px">a &amp; b</p>'),
+        ('<a href="https://example.org/?a>b">a</a>', '<a href="https://example.org/?a>b">a</a>'),
+    ],
+)
+def test_html_is_fitted_to_the_pane(html, fitted):
+    assert html_markup(html) == fitted
+
+
+def test_endless_words_and_nesting_are_bounded():
+    word = "x" * 995 + "&amp;" + "y" * 700
+    broken = html_markup(word)
+    assert broken.replace("\u200b", "") == word and "&amp;" in broken
+    assert max(map(len, broken.split("\u200b"))) < 250
+    assert html_markup("<ul><li>" * 500 + "a").count("<li>") == 40
 
 
 def test_a_link_in_plain_text_leaves_out_the_punctuation_after_it(qapp):

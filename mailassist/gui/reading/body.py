@@ -20,8 +20,12 @@ class Body(QTextBrowser):
         super().__init__(openLinks=False)
         self.setTabChangesFocus(True)
         self.setAccessibleName(tr("Message text"))
-        self.setWordWrapMode(QTextOption.WrapMode.WrapAtWordBoundaryOrAnywhere)
         self.document().setDocumentMargin(_MARGIN)
+        # A bar that came and went would have the text laid out twice.
+        self.setVerticalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOn)
+        bar = self.verticalScrollBar()
+        bar.setEnabled(False)
+        bar.rangeChanged.connect(lambda _, most: bar.setEnabled(most > 0))
         self.setFont(font(1.05))
         self.anchorClicked.connect(self._open_link)
         self._display = Display(None, "")
@@ -35,13 +39,10 @@ class Body(QTextBrowser):
             self.setProperty("paper", on_paper)
             self.setStyleSheet(f"/* {on_paper} */")  # makes Qt read the property again
         link = (light_colour if on_paper else colour)("accent").name()
-        self.document().clear()  # with the last message's pictures
         self.document().setDefaultStyleSheet(f"a {{ color: {link} }} p, div, li {{ line-height: 112% }}")
-        self.setHtml(markup)
-        frame = self.document().rootFrame()
-        margins = frame.frameFormat()
-        margins.setTopMargin(_MARGIN if on_paper else 8)
-        frame.setFrameFormat(margins)
+        self._lay_out(markup, on_paper)
+        if display.html and "<table" in markup and self.document().size().width() > self.viewport().width():
+            self._lay_out(html_markup(display.html, stacked=True), on_paper)
 
     def turn_page(self, direction: int) -> None:
         steps = QAbstractSlider.SliderAction
@@ -70,6 +71,20 @@ class Body(QTextBrowser):
             QToolTip.showText(event.globalPos(), tip(self.anchorAt(event.pos())), self)
             return True
         return super().viewportEvent(event)
+
+    def _lay_out(self, markup: str, on_paper: bool) -> None:
+        document, wrapping = self.document(), QTextOption.WrapMode
+        document.clear()  # with the last message's pictures
+        # Allowed to break words, Qt squeezes a table's columns down to one letter.
+        self.setWordWrapMode(
+            wrapping.WordWrap if "<table" in markup else wrapping.WrapAtWordBoundaryOrAnywhere
+        )
+        document.setLayoutEnabled(False)
+        self.setHtml(markup)
+        margins = document.rootFrame().frameFormat()
+        margins.setTopMargin(_MARGIN if on_paper else 8)
+        document.rootFrame().setFrameFormat(margins)
+        document.setLayoutEnabled(True)
 
     def _decode(self, data: bytes) -> QImage:
         buffer = QBuffer()
