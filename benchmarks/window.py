@@ -38,7 +38,11 @@ def drive(scene: str, *arguments: Path) -> dict:
         scene,
         *arguments,
     ]
-    platform = {} if os.environ.get("DISPLAY") else {"QT_QPA_PLATFORM": "offscreen"}
+    platform = (
+        {}
+        if os.environ.get("DISPLAY")
+        else {"QT_QPA_PLATFORM": "offscreen", "QT_LOGGING_RULES": "default.warning=false"}
+    )
     return json.loads(
         subprocess.run(command, env=platform | dict(os.environ), stdout=subprocess.PIPE, check=True).stdout
     )

@@ -10,9 +10,8 @@ from mailassist.store.library import Library
 from mailassist.store.placements import last_change
 
 _PAGE = 2000
-_UNDATED = -(2**62)
+_UNDATED = -(2**36)  # before the year 1
 _UNREAD, _GONE = -1, -2  # in place of a sender's number
-_FACTS = np.dtype([("date", np.int64), ("sender", np.int32), ("attached", bool)])
 _TEXT_FIELDS = ("", "subject")
 # A shorter start of a word matches most mail, and the index takes seconds to say so.
 _SHORTEST_PREFIX = 3
@@ -23,7 +22,10 @@ class Searcher:
 
     def __init__(self, library: Library) -> None:
         self._library = library
-        self._facts = np.zeros(0, _FACTS)  # by message id
+        # By message id.
+        self._dates, self._sent_by, self._attached = (
+            np.zeros(0, kind) for kind in (np.int64, np.int32, bool)
+        )
         self._senders: dict[str, int] = {}
         self._change = last_change(library)
 
@@ -36,38 +38,43 @@ class Searcher:
         words = [term for term in terms if term.field in _TEXT_FIELDS and not term.negated]
         if words:
             ids = finding.matching(self._library, [_expression(term, as_typed) for term in words])
-            ids = ids[ids < len(self._facts)]
+            ids = ids[ids < len(self._dates)]
         else:
-            ids = np.arange(len(self._facts))
+            ids = np.arange(len(self._dates))
         filters = [term for term in terms if term not in words]
         # Those that narrow the hits without reading them come first.
         for term in sorted(filters, key=lambda term: term.field not in ("folder", "tag")):
             ids = ids[self._meets(term, ids) != term.negated]
-        ids = ids[self._read(ids)["sender"] != _GONE]
-        return ids[np.argsort(self._facts["date"][ids], kind="stable")[::-1]]
+        self._read(ids)
+        ids = ids[self._sent_by[ids] != _GONE]
+        # Sorting one number for each, with its id in the low bits, is much faster than an argsort.
+        bits = len(self._dates).bit_length()
+        latest = (1 << (62 - bits)) - 1
+        return np.sort(self._dates[ids].clip(-latest, latest) << bits | ids)[::-1] & ((1 << bits) - 1)
 
     def read_ahead(self, count: int) -> bool:
         """Readies this many more messages for later searches, and says whether any were left."""
         self._catch_up()
-        unread = np.flatnonzero(self._facts["sender"] == _UNREAD)[-count:]
+        unread = np.flatnonzero(self._sent_by == _UNREAD)[-count:]
         self._read(unread)
         return len(unread) > 0
 
     def _meets(self, term: Term, ids: np.ndarray) -> np.ndarray:
         if term.field in (*_TEXT_FIELDS, "folder", "tag"):
             return np.isin(ids, self._members(term))
+        self._read(ids)
         if term.field == "from":
-            senders, wanted = self._read(ids)["sender"], folded(term.text)
+            senders, wanted = self._sent_by[ids], folded(term.text)
             # A whole address must not also find those that merely end in it.
             wanted = f" {wanted}" if "@" in wanted[1:] and " " not in wanted else wanted
             return np.isin(senders, [number for name, number in self._senders.items() if wanted in name])
         if term.field == "has":
-            return self._read(ids)["attached"]
+            return self._attached[ids]
         start, end = period(term.text)
-        low, high = {"after": (start, np.inf), "before": (_UNDATED // 2, start), "date": (start, end)}[
+        low, high = {"after": (start, np.inf), "before": (_UNDATED + 1, start), "date": (start, end)}[
             term.field
         ]
-        dates = self._read(ids)["date"]
+        dates = self._dates[ids]
         return (low <= dates) & (dates < high)
 
     def _members(self, term: Term) -> np.ndarray:
@@ -90,26 +97,23 @@ class Searcher:
     def _catch_up(self) -> None:
         change = last_change(self._library)
         changed = finding.changed_since(self._library, self._change)
-        self._facts["sender"][changed[changed < len(self._facts)]] = _UNREAD
+        self._sent_by[changed[changed < len(self._dates)]] = _UNREAD
         self._change = change
-        if (new := finding.last_id(self._library) + 1 - len(self._facts)) > 0:
-            self._facts = np.append(self._facts, np.full(new, np.array((0, _UNREAD, False), _FACTS)))
+        if (new := finding.last_id(self._library) + 1 - len(self._dates)) > 0:
+            self._dates, self._attached = np.pad(self._dates, (0, new)), np.pad(self._attached, (0, new))
+            self._sent_by = np.pad(self._sent_by, (0, new), constant_values=_UNREAD)
 
-    def _read(self, ids: np.ndarray) -> np.ndarray:
-        unread, senders = ids[self._facts["sender"][ids] == _UNREAD], self._senders
+    def _read(self, ids: np.ndarray) -> None:
+        unread, known = ids[self._sent_by[ids] == _UNREAD], self._senders
         for start in range(0, len(unread), _PAGE):
             page = unread[start : start + _PAGE]
             rows = finding.facts(self._library, page.tolist())
-            self._facts["sender"][page] = _GONE
-            self._facts[[row[0] for row in rows]] = [
-                (
-                    _UNDATED if date is None else date,
-                    senders.setdefault(folded(sender), len(senders)),
-                    attached,
-                )
-                for _, date, sender, attached in rows
-            ]
-        return self._facts[ids]
+            self._sent_by[page] = _GONE
+            if rows:
+                found, dates, senders, attached = map(list, zip(*rows, strict=True))
+                self._dates[found] = [_UNDATED if date is None else date for date in dates]
+                self._sent_by[found] = [known.setdefault(folded(sender), len(known)) for sender in senders]
+                self._attached[found] = attached
 
 
 def completes_a_word(query: str) -> bool:

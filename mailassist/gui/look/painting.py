@@ -13,6 +13,7 @@ RIGHT = Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter
 CENTRE = Qt.AlignmentFlag.AlignCenter
 # More than any line has room for. Measuring a subject of a megabyte would stall painting.
 _LONGEST_LINE = 400
+_SINGLE_LINE = Qt.TextFlag.TextSingleLine.value
 
 
 def line_height() -> int:
@@ -33,7 +34,7 @@ def draw_text(
     painter.setPen(colour(tone))
     metrics = painter.fontMetrics()
     shown = metrics.elidedText(text[:_LONGEST_LINE], elide, area.width())
-    painter.drawText(area, align | Qt.TextFlag.TextSingleLine, shown)
+    painter.drawText(area, align.value | _SINGLE_LINE, shown)
     return metrics.horizontalAdvance(shown)
 
 

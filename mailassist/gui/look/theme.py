@@ -1,5 +1,6 @@
 """The light and dark themes. Painted widgets ask `colour`; the rest follow resources/styles/window.qss."""
 
+from functools import cache
 from string import Template
 
 from PySide6.QtCore import Qt
@@ -58,6 +59,7 @@ def is_dark() -> bool:
     return colour("base").lightness() < 128
 
 
+@cache
 def font(scale: float = 1.0, weight: QFont.Weight = QFont.Weight.Normal) -> QFont:
     scaled = QApplication.font()
     scaled.setPointSizeF(scaled.pointSizeF() * scale)
@@ -78,6 +80,7 @@ def apply(choice: str) -> None:
     if not _colours:
         app.setStyle("Fusion")
         _replace_fallback_font()
+        font.cache_clear()
     elif dark == is_dark():
         return
     tones = {tone: pair[dark] for tone, pair in _TONES.items()}

@@ -1,18 +1,30 @@
 """Paints a message's row: sender and date, subject, then its first words and its suggestion."""
 
-from PySide6.QtCore import QRect
-from PySide6.QtGui import QPainter
-from PySide6.QtWidgets import QWidget
+from typing import NamedTuple
+
+from PySide6.QtCore import QDate, QRect
+from PySide6.QtGui import QPainter, QPixmap
+from PySide6.QtWidgets import QStyleOptionViewItem, QWidget
 
 from mailassist.gui.context import Context
 from mailassist.gui.dates import short_date
 from mailassist.gui.look.icons import draw_icon
 from mailassist.gui.look.painting import RIGHT, draw_avatar, draw_pill, draw_text, line_height
 from mailassist.gui.look.rows import Index, RowPainter
-from mailassist.gui.look.theme import font, strong
+from mailassist.gui.look.theme import colour, font, is_dark, strong
 from mailassist.gui.mailbox.model import MessageModel, sender_of, subject_of
 from mailassist.gui.text import confidence, tr
 from mailassist.store.messages import Summary
+
+_PICTURES_KEPT = 48
+
+
+class _Pill(NamedTuple):
+    icon: str
+    text: str
+    tail: str = ""
+    tone: str = "muted"
+    fill: str | None = None
 
 
 def row_height() -> int:
@@ -24,6 +36,33 @@ class MessagePainter(RowPainter):
         super().__init__(view)
         self._context, self._model = context, model
         self.names_folders = False
+        self._pictures: dict[object, QPixmap] = {}  # least lately used first
+
+    def paint(self, painter: QPainter, option: QStyleOptionViewItem, index: Index) -> None:
+        """From a picture if the row is unchanged, as all but two are after a filing."""
+        if not (message := self._model.summary(index.row())):
+            return
+        area, ratio = option.rect, painter.device().devicePixelRatioF()
+        key = (
+            message.id,
+            self._pill(message),
+            option.state,
+            area.width(),
+            ratio,
+            is_dark(),
+            QDate.currentDate(),
+        )
+        if (picture := self._pictures.pop(key, None)) is None:
+            picture = QPixmap(area.size() * ratio)
+            picture.setDevicePixelRatio(ratio)
+            picture.fill(colour("base"))
+            with QPainter(picture) as on_picture:
+                on_picture.translate(-area.topLeft())
+                super().paint(on_picture, option, index)
+        self._pictures[key] = picture
+        if len(self._pictures) > _PICTURES_KEPT:
+            del self._pictures[next(iter(self._pictures))]
+        painter.drawPixmap(area.topLeft(), picture)
 
     def draw(self, painter: QPainter, area: QRect, index: Index, selected: bool) -> None:
         if not (message := self._model.summary(index.row())):
@@ -50,19 +89,22 @@ class MessagePainter(RowPainter):
             first.adjust(0, 0, -20, 0)
         draw_text(painter, first, sender_of(message), face=strong())
         draw_text(painter, second, subject_of(message))
-        taken = self._draw_folder(painter, third.adjusted(third.width() * 3 // 10, 0, 0, 0), message)
-        draw_text(painter, third.adjusted(0, 0, -taken - 8, 0), message.preview, "muted", font(0.94))
+        if pill := self._pill(message):
+            third.adjust(
+                0, 0, -8 - draw_pill(painter, third.adjusted(third.width() * 3 // 10, 0, 0, 0), *pill), 0
+            )
+        draw_text(painter, third, message.preview, "muted", font(0.94))
 
-    def _draw_folder(self, painter: QPainter, area: QRect, message: Summary) -> int:
+    def _pill(self, message: Summary) -> _Pill | None:
         folders = self._context.session.folders
         if message.id in self._context.advice.skipped and self._model.is_unfiled(message):
-            return draw_pill(painter, area, "skip", tr("Skipped"), "", "muted", None)
+            return _Pill("skip", tr("Skipped"))
         if choice := self._model.top_choice(message):
-            icon, tone, fill = ("arrow", "good", "good_soft") if choice.sure else ("unsure", "muted", None)
-            return draw_pill(
-                painter, area, icon, folders[choice.folder].name, confidence(choice.confidence), tone, fill
+            name, share = folders[choice.folder].name, confidence(choice.confidence)
+            return (
+                _Pill("arrow", name, share, "good", "good_soft")
+                if choice.sure
+                else _Pill("unsure", name, share)
             )
         names = [folders[folder].name for folder in message.folders if folder in folders]
-        if self.names_folders and names:
-            return draw_pill(painter, area, "folder", ", ".join(names), "", "muted", "hover")
-        return 0
+        return _Pill("folder", ", ".join(names), fill="hover") if self.names_folders and names else None

@@ -30,6 +30,8 @@ class Card(QAbstractButton):
         return QSize(120, 4 * line_height() + 22)
 
     def show_choice(self, choice: Choice | None, path: str, holds_it: bool) -> None:
+        if self.accessibleName() and (choice, path, holds_it) == (self.choice, self.path, self._holds_it):
+            return
         self.choice, self.path, self._holds_it = choice, path, holds_it
         self.setEnabled(choice is not None)
         name = tr("Suggestion {n}", n=self._key)

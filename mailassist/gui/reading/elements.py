@@ -6,12 +6,13 @@ from dataclasses import dataclass, field
 _DEEPEST = 80
 _WIDEST_SPAN = 24
 _LARGEST_FONT = 96
+_LONGEST_WORD = 400
 
 _PIECE = re.compile(r'<(/?)([a-z0-9]++)((?:[^>"]++|"[^"]*+")*+)>|([^<]++)')
 _ATTRIBUTE = re.compile(r' ([a-z]++)="([^"]*+)"')
 _FONT_SIZE = re.compile(r"(font-size\s*+:\s*+)(\d++)(?=(?:\.\d++)?p[xt])", re.I)
 _BARE_COLOUR = re.compile(r"[0-9a-f]{6}", re.I)
-_ENDLESS_WORD = re.compile(r"(?<![^\s;])[^\s;]{400,}+")
+_ENDLESS_WORD = re.compile(rf"(?<![^\s;])[^\s;]{{{_LONGEST_WORD},}}+")
 _VOID = {"br", "hr", "img"}
 
 
@@ -62,7 +63,7 @@ def breakable(escaped: str) -> str:
         # The end is left whole, since it may be the start of an entity.
         return "\u200b".join(re.findall(r".{100}(?=.{10})|.+", word[0]))
 
-    return _ENDLESS_WORD.sub(with_breaks, escaped)
+    return escaped if len(escaped) < _LONGEST_WORD else _ENDLESS_WORD.sub(with_breaks, escaped)
 
 
 def _close(stack: list[Element]) -> None:

@@ -41,6 +41,8 @@ def html_markup(html: str, stacked: bool = False) -> str:
 
 
 def _with_links(line: str) -> str:
+    if "://" not in line:
+        return _text(line)
     pieces, end = [], 0
     for link in _LINK.finditer(line):
         pieces += [_text(line[end : link.start()]), f'<a href="{escape(link[0])}">{_text(link[0])}</a>']

@@ -33,6 +33,7 @@ class FolderTree(QTreeWidget):
         self.items: dict[int, QTreeWidgetItem] = {}  # by folder
         self._nodes: dict[str, Node] = {}
         self._shape: object = None
+        self._counted: set[Folder] = set()
         self.painter = FolderPainter(session, self, self._nodes)
         self.setItemDelegate(self.painter)
         self.setAccessibleName(tr("Folders"))
@@ -57,14 +58,15 @@ class FolderTree(QTreeWidget):
 
     def refresh(self) -> None:
         folders = list(self._session.folders.values())
-        shape = list(self._session.accounts.values()), [folder._replace(size=0) for folder in folders]
+        shape = self._session.accounts, [(f.id, f.path, f.role, f.excluded) for f in folders]
         if shape != self._shape:
             self._shape = shape
             self._build(folders)
-        for folder in folders:
-            text = f"{folder.name}, {messages(folder.size)}"
+            self._counted.clear()
+        for folder in set(folders) - self._counted:
+            text = f"{folder.name}, {messages(folder.size)}"  # setting it also repaints the row
             self.items[folder.id].setData(0, Qt.ItemDataRole.AccessibleTextRole, text)
-        self.viewport().update()
+        self._counted = set(folders)
 
     def mousePressEvent(self, event: QMouseEvent) -> None:
         item = self.itemAt(event.position().toPoint())
