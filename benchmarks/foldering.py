@@ -1,10 +1,10 @@
 """Scores folder suggestions. Each mailbox is scored with a ranker fitted on the other three.
 
-usage: python benchmarks/foldering.py DATA_FOLDER [replay] [peers] [backlog] [paper] [ablation]
+usage: python benchmarks/foldering.py DATA_FOLDER [replay] [peers] [untuned] [backlog] [paper] [ablation]
 """
 
 import sys
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from functools import cache
 from pathlib import Path
 
@@ -12,7 +12,7 @@ import filing_peers
 import numpy as np
 from ablation import ablation_rows
 from fit_ranker import fit
-from mailboxes import OWNERS, Mailbox, mailboxes, print_table, share
+from mailboxes import OWNERS, Mailbox, labelled_mailbox, mailboxes, print_table, share
 from ranker_examples import examples
 
 from mailassist.foldering.meaning import Meaning
@@ -62,17 +62,28 @@ def replay_table(everyone: tuple[Mailbox, ...]) -> None:
     print_table(["Replay", *OWNERS, "mean"], rows)
 
 
-def peers_table(everyone: tuple[Mailbox, ...]) -> None:
-    def figures(mailbox: Mailbox, rankings: list[list[int]]) -> list[float]:
-        scored = mailbox.scored_positions()
-        return top1_top3(
-            [rankings[each] for each in scored], [mailbox.filed[each].folders for each in scored]
-        )
+def peer_figures(mailbox: Mailbox, peer: Callable) -> list[float]:
+    rankings, scored = list(peer(mailbox.filed)), mailbox.scored_positions()
+    return top1_top3([rankings[each] for each in scored], [mailbox.filed[each].folders for each in scored])
 
-    rows = (
-        with_mean(name, [figures(e, list(peer(e.filed))) for e in everyone]) for name, peer in PEERS.items()
-    )
+
+def peers_table(everyone: tuple[Mailbox, ...]) -> None:
+    rows = (with_mean(name, [peer_figures(each, peer) for each in everyone]) for name, peer in PEERS.items())
     print_table(["Replay, top-1 / top-3", *OWNERS, "mean"], rows)
+
+
+def untuned_table(_: object) -> None:
+    """On mail that had no part in choosing the design, with the shipped ranker."""
+    with labelled_mailbox(Path(sys.argv[1])) as mailbox:
+        ours = score(
+            list(replay(mailbox.filed.copy, mailbox.paths, mailbox.embeddings_before, Ranker.shipped()))
+        )
+        figures = {name: peer_figures(mailbox, peer) for name, peer in PEERS.items()}
+    rows = (with_mean(name, [each])[:2] for name, each in ({"mailassist": ours[1:3]} | figures).items())
+    print_table(
+        ["Replay, top-1 / top-3", f"{len(mailbox.filed):,} messages in {len(mailbox.paths)} folders"], rows
+    )
+    print(f"\n{ours}")
 
 
 def backlog_table(everyone: tuple[Mailbox, ...]) -> None:
@@ -110,7 +121,7 @@ def ablation_table(everyone: tuple[Mailbox, ...]) -> None:
 
 
 if __name__ == "__main__":
-    tables = (replay_table, peers_table, backlog_table, paper_table, ablation_table)
+    tables = (replay_table, peers_table, untuned_table, backlog_table, paper_table, ablation_table)
     by_name = {table.__name__.removesuffix("_table"): table for table in tables}
     with mailboxes(Path(sys.argv[1])) as opened:
         for name in sys.argv[2:] or by_name:

@@ -1,5 +1,7 @@
 """What the benchmarks share: the public mailboxes as libraries, and Markdown tables."""
 
+import gzip
+import json
 import tarfile
 import tempfile
 from collections.abc import Iterable, Iterator, Sequence
@@ -59,6 +61,23 @@ def mailboxes(data: Path) -> Iterator[list[Mailbox]]:
         yield [Mailbox(owner, library) for owner, library in libraries.items()]
         for library in libraries.values():
             library.close()
+
+
+@contextmanager
+def labelled_mailbox(data: Path) -> Iterator[Mailbox]:
+    """UC Berkeley's labelled Enron mail, filed by each message's main topic or else its genre."""
+    with tempfile.TemporaryDirectory() as scratch, Library(Path(scratch, "library")) as library:
+        with gzip.open(data / "keywords" / "enron_berkeley_categories.jsonl.gz") as lines:
+            for record in map(json.loads, lines):
+                labels = [
+                    (kind, votes, -number) for kind, number, votes in record["categories"] if kind in (1, 3)
+                ]
+                kind, _, number = max(labels)
+                path = Path(scratch, "mail", f"label{kind}x{-number}", f"{record['id']}.eml")
+                path.parent.mkdir(parents=True, exist_ok=True)
+                path.write_text(record["raw"], encoding="utf-8")
+        import_mail(library, find_mail([Path(scratch, "mail")]))
+        yield Mailbox("Berkeley", library)
 
 
 def print_table(header: Sequence[str], rows: Iterable[Sequence[object]]) -> None:

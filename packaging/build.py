@@ -20,6 +20,12 @@ def main() -> None:
         [sys.executable, "-m", "PyInstaller", *options, ROOT / "packaging/mailassist.spec"], check=True
     )
     app = dist / "mailassist"
+    if sys.platform == "linux":
+        # Only these: stripping breaks the libraries that numpy's and SciPy's wheels have rewritten.
+        patterns = ("libpython*", "python3*/lib-dynload/*.so", "zstandard/*.so", "llvmlite/binding/*.so")
+        subprocess.run(
+            ["strip", *(p for each in patterns for p in (app / "_internal").glob(each))], check=True
+        )
     text = notices((build / "bundled.txt").read_text(encoding="utf-8").splitlines())
     for folder in (app, *dist.glob("*.app/Contents/Resources")):
         (folder / "THIRD-PARTY-NOTICES.txt").write_text(text, encoding="utf-8")

@@ -8,12 +8,13 @@ ICON = None if sys.platform == "linux" else str(ROOT / "build" / "icon.png")
 UNUSED_MODULES = [
     *("readline", "tkinter", "curses", "dbm", "lib2to3", "setuptools", "pkg_resources", "pip"),
     *("matplotlib", "pandas", "PIL", "gensim", "pytest", "_pytest", "hypothesis", "mypy", "pygments", "yaml"),
-    *("numba.cuda", "numba.np.ufunc.tbbpool", "numba.np.ufunc.omppool"),
+    *("numba.cuda", "numba.np.ufunc.tbbpool", "numba.np.ufunc.omppool", "zstandard._cffi"),
     *("PySide6.QtNetwork", "PySide6.QtOpenGL", "PySide6.QtDBus"),
 ]
 UNUSED_QT = re.compile(
-    r"Qt6?(Quick|Qml|Pdf|VirtualKeyboard|EglFS|EglFs|Network)|opengl32sw"
-    r"|plugins[/\\](egldeviceintegrations|generic|networkinformation|tls)"
+    r"Qt6?(Quick|Qml|Pdf|VirtualKeyboard|EglFS|EglFs|Network|OpenGL|WlShell)|opengl32sw"
+    r"|plugins[/\\](egldeviceintegrations|generic|networkinformation|tls|xcbglintegrations|wayland-graphics)"
+    r"|(ivi|qt|wl|fullscreen)-shell"
     r"|q(eglfs|linuxfb|minimal|vnc|vkkhrdisplay|gtk3|pdf|tga|tiff|wbmp|icns)|virtualkeyboard"
 )
 
