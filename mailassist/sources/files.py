@@ -1,7 +1,6 @@
 """The files below a folder or inside an archive, all read the same way."""
 
 import bz2
-import calendar
 import gzip
 import lzma
 import os
@@ -9,7 +8,6 @@ import tarfile
 import zipfile
 import zlib
 from collections.abc import Callable, Iterator
-from functools import partial
 from pathlib import Path
 from typing import IO, Any, NamedTuple
 
@@ -18,7 +16,6 @@ from mailassist.errors import UserError
 # Mail shrinks to a third or so. An archive may expand to this many times its size, plus the allowance.
 MAX_EXPANSION = 200
 EXPANSION_ALLOWANCE = 64 * 2**20
-MAX_ARCHIVE_FILES = 1_000_000
 
 HEAD_BYTES = 2**14
 _BUFFER_BYTES = 2**15
@@ -28,7 +25,7 @@ _DECOMPRESSORS: dict[bytes, Callable[[IO[bytes]], Any]] = {
     b"BZh": bz2.open,
     b"\xfd7zXZ": lzma.open,
 }
-_DAMAGE = (OSError, EOFError, zlib.error, lzma.LZMAError, zipfile.BadZipFile, tarfile.TarError)
+DAMAGE = (OSError, EOFError, zlib.error, lzma.LZMAError, zipfile.BadZipFile, tarfile.TarError)
 
 Parts = tuple[str, ...]
 
@@ -61,9 +58,9 @@ class Content:
                 while chunk := stream.read1(self.chunk_bytes):
                     expanded += len(chunk)
                     self.position = expanded if stream is stored else stored.tell()
-                    _check_expansion(self.file.shown, self.position, expanded)
+                    check_expansion(self.file.shown, self.position, expanded)
                     yield chunk
-        except (*_DAMAGE, RuntimeError) as error:  # zipfile's word for a password or an unknown method
+        except (*DAMAGE, RuntimeError) as error:  # zipfile's word for a password or an unknown method
             raise unreadable(self.file.shown, error) from error
 
 
@@ -126,53 +123,6 @@ def list_directory(root: Path, skipped: list[str]) -> Listing:
     return listing
 
 
-def list_archive(path: Path, head: bytes) -> Listing | None:
-    """None unless the file is a zip or tar archive. It stays open for as long as its files are in use."""
-    if head.startswith((b"PK\x03\x04", b"PK\x05\x06")):
-        members = _zip_members(path)
-    elif head[257:262] == b"ustar":
-        members = _tar_members(path)
-    else:
-        return None
-    listing = Listing([], {()})
-    stored, expanded = path.stat(), 0
-    try:
-        for count, (name, size, modified, opener) in enumerate(members, 1):
-            expanded += size
-            _check_expansion(str(path), stored.st_size, expanded)
-            if count > MAX_ARCHIVE_FILES:
-                raise UserError(
-                    f"{path} holds over {MAX_ARCHIVE_FILES:,} files. Unpack it, then import that."
-                )
-            parts = tuple(part for part in name.replace("\\", "/").split("/") if part.strip("."))[-100:]
-            listing.directories.update(parts[:depth] for depth in range(len(parts) + (opener is None)))
-            if opener and parts:
-                listing.files.append(File(parts, f"{name} in {path}", size, modified * 10**9, opener))
-    except (*_DAMAGE, ValueError, NotImplementedError) as error:
-        raise unreadable(str(path), error) from error
-    return listing
-
-
-_Member = tuple[str, int, int, Callable[[], Any] | None]  # a directory has nothing to open
-
-
-def _zip_members(path: Path) -> Iterator[_Member]:
-    archive = zipfile.ZipFile(path, metadata_encoding=None)
-    for member in sorted(archive.infolist(), key=lambda member: member.filename):
-        year, month, *rest = member.date_time
-        modified = calendar.timegm((year, min(max(month, 1), 12), *rest))
-        opener = None if member.is_dir() else partial(archive.open, member)
-        yield member.filename, member.file_size, modified, opener
-
-
-def _tar_members(path: Path) -> Iterator[_Member]:
-    archive = tarfile.open(path)  # noqa: SIM115
-    for member in archive:
-        if member.isfile() or member.isdir():
-            opener = partial(archive.extractfile, member) if member.isfile() else None
-            yield member.name, member.size, int(member.mtime), opener
-
-
 def _decompressed(stored: Any) -> Any:
     start = stored.peek(8)
     for magic, opener in _DECOMPRESSORS.items():
@@ -181,7 +131,7 @@ def _decompressed(stored: Any) -> Any:
     return stored
 
 
-def _check_expansion(name: str, stored: int, expanded: int) -> None:
+def check_expansion(name: str, stored: int, expanded: int) -> None:
     if expanded > EXPANSION_ALLOWANCE + MAX_EXPANSION * stored:
         raise UserError(
             f"{name} expands to more than {MAX_EXPANSION} times its size, which mail does not. "

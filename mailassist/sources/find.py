@@ -3,7 +3,8 @@
 from pathlib import Path
 
 from mailassist.errors import UserError
-from mailassist.sources.files import File, disk_file, list_archive, list_directory, read_head, unreadable
+from mailassist.sources.archives import list_archive
+from mailassist.sources.files import File, disk_file, list_directory, read_head, unreadable
 from mailassist.sources.kinds import DATABASE, is_message, refusal
 from mailassist.sources.mbox import is_mbox
 from mailassist.sources.names import INBOX, folder_path, plain_name, printable

@@ -5,23 +5,23 @@ import time
 from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
-from mailassist.mail.dates import parse_date
 from mailassist.mail.headers import count_mail_fields, split_message
 from mailassist.mail.limits import MAX_HEADER_BYTES, MAX_MESSAGE_BYTES, STAND_IN_MARK, TOO_LARGE
+from mailassist.sources.separators import (
+    CANDIDATE,
+    DATED,
+    LEADING,
+    LOOKAHEAD,
+    date_of,
+    is_separator,
+    sender_of,
+    skip,
+)
 
 # Our separators vouch that the file is strict mboxrd. The second marks a message whose last line had no end.
 _OWN, _OWN_UNENDED = b"From mailassist ", b"From mailassist+unended "
 _MMDF = b"\x01\x01\x01\x01"
-_LOOKAHEAD = 4096
 
-_LEADING = re.compile(rb"(?:\xef\xbb\xbf|[\s\0])*+")
-_CANDIDATE = re.compile(rb"\n(?:\xef\xbb\xbf)?From ")
-_ASCTIME = rb"[A-Z][a-z]{2},? +[A-Z][a-z]{2} +\d\d? +\d\d?:\d\d(?::\d\d)?(?: +[\w+:-]{1,9}){1,3}"
-_DATED = re.compile(rb"From [^\n]{0,300}?(%s)(?: remote from \S+)?[ \t\r]*+(?:\n|\Z)" % _ASCTIME)
-# A sender or none, and then nothing or a date in some other form.
-_LOOSE = re.compile(rb"From ([^\s:]{0,200}+)(?: [^\n]{0,40}\d:\d\d[^\n]{0,30})?[ \t\r]*+\n")
-_FIELD_START = re.compile(rb"[A-Za-z][\w.-]{0,80}+[ \t]?:|>From ")
-_BINARY = re.compile(rb"[^\n]*?[\0-\x08\x0e-\x1a]")
 _CONTENT_LENGTH = re.compile(rb"\nContent-[Ll]ength: *+(\d{1,10})\s")
 _BLANK_LINE = re.compile(rb"\n\r?\n")
 _LINE_ENDS = re.compile(rb"(?:\r?\n){0,3}")
@@ -38,8 +38,8 @@ class Entry(NamedTuple):
 
 def is_mbox(head: bytes) -> bool:
     data = b"".join(_line_fed([head]))
-    data = data[_skip(_LEADING, data, 0) :]
-    if data.startswith(_MMDF) or _DATED.match(data):
+    data = data[skip(LEADING, data, 0) :]
+    if data.startswith(_MMDF) or DATED.match(data):
         return True
     return data.startswith(b"From ") and count_mail_fields(split_message(data)[0]) >= 2
 
@@ -88,10 +88,10 @@ class _Window:
         return True
 
     def skip_leading(self) -> None:
-        self.fill(_LOOKAHEAD)
-        while length := _skip(_LEADING, self.data, 0):
+        self.fill(LOOKAHEAD)
+        while length := skip(LEADING, self.data, 0):
             del self.data[:length]
-            self.fill(_LOOKAHEAD)
+            self.fill(LOOKAHEAD)
 
     def find_end(self, start: int, pattern: re.Pattern[bytes], sender: bytes | None) -> tuple[int, bytes]:
         """Where the next separator starts, and a stand-in if the message proved too large to hold."""
@@ -105,8 +105,8 @@ class _Window:
                 searched = 4
             if found:
                 searched += 1
-                self.fill(searched + _LOOKAHEAD)
-                if sender is None or _is_separator(self.data, searched, sender):
+                self.fill(searched + LOOKAHEAD)
+                if sender is None or is_separator(self.data, searched, sender):
                     return searched, substitute
             elif not self.fill(len(self.data) + 1):
                 return len(self.data), substitute
@@ -119,10 +119,10 @@ class _Window:
 
 def _cut_message(window: _Window) -> Entry:
     data = window.data
-    start = data.find(b"\n", 0, _LOOKAHEAD) + 1 if data.startswith(b"From ") else 0
+    start = data.find(b"\n", 0, LOOKAHEAD) + 1 if data.startswith(b"From ") else 0
     separator = bytes(data[:start])
     is_exported = separator.startswith((_OWN, _OWN_UNENDED))
-    end, substitute = window.find_end(start, _CANDIDATE, _sender(separator))
+    end, substitute = window.find_end(start, CANDIDATE, sender_of(separator))
     declared = None if is_exported or substitute else _declared_end(window, start, end)
     end = stop = declared or end
     if data.endswith(b"\n\n", start, end):
@@ -133,7 +133,7 @@ def _cut_message(window: _Window) -> Entry:
     # A writer that relies on Content-Length and left one such line bare has quoted none.
     if b"From " in raw and not (declared and b"\nFrom " in raw):
         raw = (_QUOTED_BY_US if is_exported else _QUOTED).sub(rb"\1", raw)
-    return Entry(substitute or raw, _date(separator), is_exported)
+    return Entry(substitute or raw, date_of(separator), is_exported)
 
 
 def _cut_mmdf(window: _Window) -> Entry:
@@ -141,32 +141,7 @@ def _cut_mmdf(window: _Window) -> Entry:
     end, substitute = window.find_end(start, re.compile(b"\n" + _MMDF), None)
     raw = window.take(start, start if substitute else end, end)
     separator, _, rest = raw.partition(b"\n") if raw.startswith(b"From ") else (b"", b"", raw)
-    return Entry(substitute or rest, _date(separator), False)
-
-
-def _is_separator(data: bytearray, at: int, sender: bytes) -> bool:
-    """Many writers leave "From " unquoted in a body, so the line and what follows must both fit."""
-    follows_blank = data.endswith((b"\n\n", b"\n\r\n"), 0, at)
-    at = _skip(_LEADING, data, at)
-    if dated := _DATED.match(data, at, at + _LOOKAHEAD):
-        if _FIELD_START.match(data, dated.end()):
-            return follows_blank or _starts_headers(data, dated.end(), 1)
-        # A message that lost its headers, or a separator quoted in prose.
-        is_binary = _BINARY.match(data, dated.end(), dated.end() + 200)
-        return follows_blank and bool(is_binary or _sender(dated[0]) == sender)
-    loose = _LOOSE.match(data, at, at + _LOOKAHEAD)
-    if not loose:
-        return False
-    is_no_word = loose[1] in (b"", b"-", b"MAILER-DAEMON") or b"@" in loose[1]
-    return _starts_headers(data, loose.end(), 1 if follows_blank and is_no_word else 3)
-
-
-def _starts_headers(data: bytearray, at: int, needed: int) -> bool:
-    if not _FIELD_START.match(data, at):
-        return False
-    following = _CANDIDATE.search(data, at, at + _LOOKAHEAD)
-    fields, _ = split_message(bytes(data[at : following.start() if following else at + _LOOKAHEAD]))
-    return count_mail_fields(fields) + (b"x-mozilla-status" in fields) + (len(fields) > 5) >= needed
+    return Entry(substitute or rest, date_of(separator), False)
 
 
 def _declared_end(window: _Window, start: int, end: int) -> int | None:
@@ -177,12 +152,12 @@ def _declared_end(window: _Window, start: int, end: int) -> int | None:
     if not blank or not length or int(length[1]) > MAX_MESSAGE_BYTES:
         return None
     declared = blank.end() + int(length[1])
-    window.fill(declared + _LOOKAHEAD)
+    window.fill(declared + LOOKAHEAD)
     if declared > len(data):
         return None
-    declared = _skip(_LINE_ENDS, data, declared)
+    declared = skip(_LINE_ENDS, data, declared)
     is_next = data.endswith(b"\n", 0, declared) and data.startswith(b"From ", declared)
-    fits = declared == len(data) or (is_next and _is_separator(data, declared, b""))
+    fits = declared == len(data) or (is_next and is_separator(data, declared, b""))
     return declared if fits and declared >= end else None
 
 
@@ -191,19 +166,5 @@ def _line_fed(chunks: Iterable[bytes]) -> Iterator[bytes]:
     is_classic = None
     for chunk in chunks:
         if is_classic is None:
-            is_classic = b"\n" not in chunk[:_LOOKAHEAD] and chunk.count(b"\r", 0, _LOOKAHEAD) > 1
+            is_classic = b"\n" not in chunk[:LOOKAHEAD] and chunk.count(b"\r", 0, LOOKAHEAD) > 1
         yield chunk.replace(b"\r", b"\n") if is_classic else chunk
-
-
-def _skip(pattern: re.Pattern[bytes], data: bytes | bytearray, at: int) -> int:
-    found = pattern.match(data, at)
-    return found.end() if found else at
-
-
-def _sender(separator: bytes) -> bytes:
-    return bytes(separator[5:].partition(b" ")[0].partition(b"+")[0])
-
-
-def _date(separator: bytes) -> int | None:
-    dated = _DATED.match(separator)
-    return parse_date(dated[1] if dated else separator[5:].partition(b" ")[2])
