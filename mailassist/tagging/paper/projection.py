@@ -44,12 +44,13 @@ def fit_projections(
         threshold = best_threshold(trial.distances(unit, held_out), trial.distances(unit, held_out[:, ::-1]))
     narrow, broad = unit[pairs.T]
     means = KMeans(clusters, random_state=0)
-    from_centroids = means.fit_transform(broad - narrow)
+    from_centroid = means.fit_transform(broad - narrow).min(axis=1)
     filled = np.unique(means.labels_)  # too few distinct offsets leave clusters empty
     members = [means.labels_ == cluster for cluster in filled]
     matrices = np.stack([ridge_regression(narrow[each], broad[each], PENALTY).T for each in members])
-    exemplars = pairs[from_centroids.argmin(axis=0)]
-    return Projections(means.cluster_centers_[filled], matrices, exemplars[filled], threshold)
+    # A pair of near-synonyms can lie nearer to a centroid than any of the cluster's own pairs.
+    exemplars = np.stack([pairs[each][from_centroid[each].argmin()] for each in members])
+    return Projections(means.cluster_centers_[filled], matrices, exemplars, threshold)
 
 
 def best_threshold(true: np.ndarray, false: np.ndarray) -> float:

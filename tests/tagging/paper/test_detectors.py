@@ -63,3 +63,12 @@ def test_withheld_pairs_are_never_made_up_as_false_ones(invented, pairs, monkeyp
     classifier.fit_classifier(invented.unit, pairs, withheld=pairs[:600, ::-1])
     assert not classifier.is_among(np.vstack(seen), pairs[:600, ::-1]).any()
     assert classifier.is_among(np.vstack(seen), pairs[600:, ::-1]).any()
+
+
+def test_a_clusters_typical_pair_is_one_of_its_own():
+    random = np.random.default_rng(0)
+    offsets = random.normal(size=(400, 50)) + np.repeat(3 * np.eye(50)[:2], 200, axis=0)
+    offsets[0] = 0  # nearer to both centroids than any other
+    narrow = random.normal(size=offsets.shape)
+    fitted = fit_projections(np.vstack([narrow, narrow + offsets]), np.arange(800).reshape(2, -1).T, 2, 1)
+    assert len(set(fitted.exemplars[:, 0])) == 2
