@@ -153,7 +153,9 @@ def main() -> None:
     arguments = parser.parse_args()
     if missing := [program for program in ("mbsync", "mu") if not shutil.which(program)]:
         sys.exit(f"Install {' and '.join(missing)} first.")
-    with tempfile.TemporaryDirectory() as name, Dovecot("mail_plugins =") as dovecot:
+    # The server's own disk is no part of the comparison.
+    in_memory = "/dev/shm" if shutil.disk_usage("/dev/shm").free > 2**30 else None
+    with tempfile.TemporaryDirectory() as name, Dovecot("mail_plugins =", in_memory) as dovecot:
         scratch, user = Path(name), dovecot.new_user()
         sets = [unpack(arguments.data, each, scratch) for each in ("enron-inboxes", "internet-mail")]
         mboxes = [path for each in sets for path in sorted(each.rglob("*.mbox"))]
@@ -163,25 +165,25 @@ def main() -> None:
         total = fill(dovecot, user, mboxes, share)
         first, again, useful_after, commands, stored = ours(dovecot, user, scratch, total)
         fetch, index, peer_again = peer(dovecot, user, scratch, total)
-    print_table(
-        [f"{total:,} messages in {len(mboxes)} folders", "Seconds", "CPU seconds", "Peak MB"],
-        [
-            ["First sync: mailassist", *first.cells()],
-            ["First sync: mbsync", *fetch.cells()],
-            ["First sync: mbsync, then mu index", *(fetch + index).cells()],
-            ["Nothing new: mailassist", *again.cells()],
-            ["Nothing new: mbsync, then mu index", *peer_again.cells()],
-        ],
-    )
-    print_table(
-        ["mailassist", ""],
-        [
-            ["First sync, times as fast as the peer", f"{(fetch + index).seconds / first.seconds:.1f}"],
-            ["Seconds until every folder's newest mail is in", f"{useful_after:.1f}"],
-            ["Commands sent when nothing is new", commands],
-            ["Distinct messages stored", f"{stored:,}"],
-        ],
-    )
+        print_table(
+            [f"{total:,} messages in {len(mboxes)} folders", "Seconds", "CPU seconds", "Peak MB"],
+            [
+                ["First sync: mailassist", *first.cells()],
+                ["First sync: mbsync", *fetch.cells()],
+                ["First sync: mbsync, then mu index", *(fetch + index).cells()],
+                ["Nothing new: mailassist", *again.cells()],
+                ["Nothing new: mbsync, then mu index", *peer_again.cells()],
+            ],
+        )
+        print_table(
+            ["mailassist", ""],
+            [
+                ["First sync, times as fast as the peer", f"{(fetch + index).seconds / first.seconds:.1f}"],
+                ["Seconds until every folder's newest mail is in", f"{useful_after:.1f}"],
+                ["Commands sent when nothing is new", commands],
+                ["Distinct messages stored", f"{stored:,}"],
+            ],
+        )
 
 
 if __name__ == "__main__":
