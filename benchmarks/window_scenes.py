@@ -91,6 +91,8 @@ def actions(stage: Stage, started: float) -> dict:
     from mailassist.store.messages import summaries
 
     stage.get_ready()
+    stage.mail.column.lister.ready_search()  # as it does by itself a few seconds after launch
+    stage.until(lambda: not stage.session.finder.busy)
     chance, column, screens = random.Random(0), stage.mail.column, stage.window.screens
     for key, name in (("J", "Open a message"), ("1", "File and open the next"), ("Ctrl+Z", "Undo")):
         for _ in range(RUNS):
@@ -105,8 +107,6 @@ def actions(stage: Stage, started: float) -> dict:
         subjects += summaries(stage.session.library, stage.mail.list.messages.ids[:1])
 
     stage.press("/")
-    stage.rest()
-    stage.until(lambda: not stage.session.finder.busy)
     shown = []
     column.lister.opened.connect(shown.append)
     words = [

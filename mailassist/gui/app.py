@@ -1,6 +1,7 @@
 """Starts the window, and swaps it between the user's library and the sample's."""
 
 import gc
+import os
 import signal
 import sys
 import tempfile
@@ -27,6 +28,8 @@ _SWITCH_SECONDS = 0.0005
 
 def run(library_folder: Path, demo: bool = False, paths: Sequence[Path] = ()) -> int:
     """Returns when the window is closed. `paths` are offered for import."""
+    # A job that is ended by force leaves semaphores for Python to clean up, which it would announce at exit.
+    os.environ.setdefault("PYTHONWARNINGS", "ignore:resource_tracker")
     app = application()
     windows = Windows(library_folder)
     sys.excepthook = windows.report

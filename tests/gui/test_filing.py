@@ -82,6 +82,25 @@ def test_mail_filed_elsewhere_does_not_move_the_selection(app, sample):
     assert (app.current, app.offered) == (message, shown)
 
 
+def test_when_the_open_message_is_filed_elsewhere_its_key_files_no_other(app, sample):
+    first, *rest = app.ids
+    file_messages(sample, [(first, app.folder("Travel").id)])
+    app.until(lambda: first not in app.ids)
+    app.press("1")
+    assert app.ids == rest
+    app.press("J")
+    assert app.current == rest[0]
+
+
+def test_a_double_click_on_a_suggestion_files_one_message(app):
+    _, *rest = app.ids
+    app.click(app.pane.suggestions.cards[0])
+    QTest.mouseDClick(app.pane.suggestions.cards[0], Qt.MouseButton.LeftButton)
+    QTest.mouseRelease(app.pane.suggestions.cards[0], Qt.MouseButton.LeftButton)
+    app.settle()
+    assert app.ids == rest
+
+
 def test_doubt_is_said_in_words(app):
     seen = set()
     for _ in app.ids:

@@ -8,21 +8,15 @@ from PySide6.QtWidgets import QWidget
 from mailassist.gui.context import Context
 from mailassist.gui.look.empty import Placeholder
 from mailassist.gui.look.widgets import Line, SearchField, column, icon_button, panel, row, tip
+from mailassist.gui.mailbox.emptiness import search_help, why_empty
 from mailassist.gui.mailbox.lister import Lister, Listing
 from mailassist.gui.mailbox.view import MessageList
 from mailassist.gui.text import messages, tr
 from mailassist.gui.upkeep import LIBRARY_LANE
 from mailassist.gui.work.jobs import Job
-from mailassist.mail.roles import Role
-from mailassist.store.browsing import has_untagged
 from mailassist.store.messages import summaries
 
-
-def search_help() -> str:
-    return tr(
-        'Narrow a search with "a phrase", -word, from:name, subject:word, folder:name, tag:name, '
-        "has:attachment, after:2026-03-15, before:2026 or date:2026-03."
-    )
+_TO_THE_RESULTS = (Qt.Key.Key_Down, Qt.Key.Key_Return, Qt.Key.Key_Enter)
 
 
 class ListColumn(QWidget):
@@ -44,6 +38,7 @@ class ListColumn(QWidget):
         self.folder: int | None = None  # the last one shown
         self.select_next: list[int] = []  # once they are listed
         self._left_at: list[int] = []
+        self._advances = False
 
         heading = panel(row(self.back, self.title, None, self.count, spacing=6, margins=(4, 0, 4, 0)))
         heading.setFixedHeight(self.back.sizeHint().height() + 2)
@@ -53,9 +48,7 @@ class ListColumn(QWidget):
         self.search.textChanged.connect(self._follow_typing)
         self.lister.opened.connect(lambda ids: self._show(ids, afresh=True))
         self.lister.updated.connect(self._show)
-        self.lister.refused.connect(
-            lambda why: self.placeholder.show_notice("search", tr("Nothing to show"), why)
-        )
+        context.filer.settled.connect(self._expect_own_change)
         self._session.jobs.ended.connect(self._follow_job)
         self._session.folders_changed.connect(self._describe)
 
@@ -84,7 +77,7 @@ class ListColumn(QWidget):
         self.lister.finish()
         self.lister.hold()
         listed = self.list.messages.ids
-        self.list.update_ids(listed[~np.isin(listed, ids)])
+        self.list.update_ids(listed[~np.isin(listed, ids)], advance=True)
         self._describe()
 
     def eventFilter(self, watched: QObject, event: QEvent) -> bool:
@@ -94,11 +87,7 @@ class ListColumn(QWidget):
             return False
         if event.key() == Qt.Key.Key_Escape:
             self.leave_results()
-        elif watched is not self.search or event.key() not in (
-            Qt.Key.Key_Down,
-            Qt.Key.Key_Return,
-            Qt.Key.Key_Enter,
-        ):
+        elif watched is not self.search or event.key() not in _TO_THE_RESULTS:
             return False
         self.placeholder.take_focus()
         return True
@@ -114,8 +103,10 @@ class ListColumn(QWidget):
         if afresh or (still_typing and self.lister.listing.query):
             self.list.show_ids(ids, select_first=not self._importing)
         else:
-            self.list.update_ids(ids)
-            self._select_something()
+            # If another program moves the open message, the key meant for it must not file the next.
+            advances = self._advances or not len(self.list.messages.ids)
+            self.list.update_ids(ids, advance=advances and not self._importing)
+        self._advances = False
         if self.select_next and len(rows := self.list.messages.rows_of(self.select_next)):
             self.list.select_rows(rows[:1])
         if self.lister.complete:
@@ -127,18 +118,13 @@ class ListColumn(QWidget):
         """Then the first row keeps changing, and its suggestions would know only part of the mail."""
         return self.lister.listing.folder is not None and bool(self._session.jobs.in_lane(LIBRARY_LANE))
 
-    def _select_something(self) -> None:
-        if (
-            not self._importing
-            and not self.list.selectionModel().hasSelection()
-            and not self.list.verticalScrollBar().value()
-        ):
-            self.list.step(0)
+    def _expect_own_change(self) -> None:
+        self._advances = True
 
     def _follow_job(self, job: Job) -> None:
         if job.lane == LIBRARY_LANE:
+            self._advances = True
             self.lister.reload()
-            self._describe()
 
     def _describe(self) -> None:
         listing, count = self.lister.listing, len(self.list.messages.ids)
@@ -153,24 +139,7 @@ class ListColumn(QWidget):
             messages(folder.size if folder and not self.lister.complete else count) if count else ""
         )
         self.count.setMinimumWidth(self.count.sizeHint().width())
-        notice = self.placeholder.show_notice
         if count:
             self.placeholder.show_content()
-        elif not self.lister.complete:
-            notice("search", tr("Looking…"))
-        elif "tag:" in listing.query and has_untagged(self._session.library):
-            notice("tag", tr("No message matches yet"), tr("Some mail is still waiting to be tagged."))
-        elif listing.query:
-            notice("search", tr("No message matches"), search_help())
-        elif listing.similar_to is not None:
-            notice("similar", tr("Nothing is like this message"))
-        elif self._importing or (folder is None and self._session.jobs.busy):
-            notice("import", tr("Reading your mail…"))
-        elif folder is None:
-            notice("folder", tr("No folders yet"))
-        elif folder.role is Role.INBOX:
-            notice("check", tr("All filed"), tr("There is nothing left in this inbox."))
         else:
-            notice(
-                "folder", tr("This folder is empty"), tr("Drag messages onto it, or press M on a message.")
-            )
+            self.placeholder.show_notice(*why_empty(self._session, self.lister))

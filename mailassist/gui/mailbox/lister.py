@@ -1,18 +1,19 @@
 """Reads the ids of a folder, a search or a message's likes, and again whenever they may have changed."""
 
-from functools import partial
 from typing import NamedTuple
 
 import numpy as np
 from PySide6.QtCore import QObject, QTimer, Signal
 
 from mailassist.gui.context import Context
+from mailassist.gui.text import tr
 from mailassist.gui.work import exploring, tasks
 from mailassist.gui.work.calls import Failure
 from mailassist.services.searching import completes_a_word
 from mailassist.store.browsing import folder_ids
 
 _FIRST_ROWS = 20_000  # read on the window's own thread in a few milliseconds
+_AFTER_LAUNCH_MS = 4000
 _KEY = "list"
 
 
@@ -25,22 +26,23 @@ class Listing(NamedTuple):
 class Lister(QObject):
     opened = Signal(object)  # the ids of a new listing
     updated = Signal(object)  # newer ids of the same one
-    refused = Signal(str)
 
     def __init__(self, context: Context) -> None:
         super().__init__(context)
         self._session, self._filer = context.session, context.filer
         self.listing = Listing()
         self.complete = True
+        self.refusal = ""  # why the listing cannot be read
         self._shown = self._stale = False
         self._session.mail_changed.connect(self._follow_mail)
         self._session.tags_changed.connect(self._follow_mail)
         self._filer.settled.connect(self.reload)
+        QTimer.singleShot(_AFTER_LAUNCH_MS, self, self.ready_search)
 
     def open(self, listing: Listing) -> None:
         self.hold()
         self._session.explorer.withdraw(_KEY)
-        self.listing, self._shown, self.complete = listing, False, False
+        self.listing, self._shown, self.complete, self.refusal = listing, False, False, ""
         if listing.folder is not None:
             ids = folder_ids(self._session.library, listing.folder, _FIRST_ROWS)
             self._receive(ids, complete=len(ids) < _FIRST_ROWS)
@@ -61,6 +63,8 @@ class Lister(QObject):
         self._session.finder.withdraw(_KEY)
 
     def reload(self) -> None:
+        if self._filer.pending:  # it would bring back rows that are being filed, and follows anyway
+            return
         if self.listing.folder is not None:
             self._session.finder.ask(
                 folder_ids, self.listing.folder, then=self._receive, key=_KEY, urgent=True
@@ -77,13 +81,12 @@ class Lister(QObject):
     def ready_search(self, more: bool = True) -> None:
         """In steps, so that a search can go ahead at any time."""
         if more:
-            ask = partial(self._session.finder.ask, tasks.ready_search, then=self.ready_search, key="ready")
-            QTimer.singleShot(0, self, ask)
+            self._session.finder.ask(tasks.ready_search, then=self.ready_search, key="ready")
 
     def _follow_mail(self) -> None:
         """A slow search is left to finish, or a long import would restart it for ever."""
         self._stale = self._session.finder.is_working_on(_KEY)
-        if not self._stale and not self._filer.pending:
+        if not self._stale:
             self.reload()
 
     def _search(self, as_typed: bool) -> None:
@@ -113,8 +116,7 @@ class Lister(QObject):
             self._follow_mail()
 
     def _refuse(self, failure: Failure) -> None:
+        self.refusal = tr("Something went wrong") if failure.is_bug else failure.text
         self._receive(np.zeros(0, np.int64))
         if failure.is_bug:
             self._session.failed.emit(failure)
-        else:
-            self.refused.emit(failure.text)

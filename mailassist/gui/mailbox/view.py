@@ -60,10 +60,12 @@ class MessageList(QTableView):
         self.scrollToTop()
         self.select_rows(np.arange(min(select_first, len(ids))))
 
-    def update_ids(self, ids: np.ndarray) -> None:
-        """Keeps the selection and the rows in sight. If the selected have gone, the next is selected."""
+    def update_ids(self, ids: np.ndarray, advance: bool) -> None:
+        """Keeps the selection and the rows in sight. With `advance`, a lost selection goes to the next."""
         old = self.messages.ids
         if np.array_equal(ids, old):
+            if advance and not self.selectionModel().hasSelection():
+                self.step(0)
             return
         selected, cursor, bar = (
             self.selected_ids(),
@@ -80,8 +82,12 @@ class MessageList(QTableView):
         cursor = self._row_after(old, kept, cursor)
         if len(rows):
             self.select_rows(rows, cursor, scroll=False)
-        elif len(selected):
-            self.select_rows(np.array([cursor][: len(ids)]))
+        elif advance:
+            self.select_rows(np.array([cursor if len(selected) else 0][: len(ids)]))
+        else:
+            if len(selected):
+                self.selectionModel().setCurrentIndex(self.messages.index(cursor, 0), _Flag.NoUpdate)
+            self._announce()
 
     def select_rows(self, rows: np.ndarray, cursor: int | None = None, scroll: bool = True) -> None:
         selection, index = QItemSelection(), self.messages.index
@@ -100,6 +106,7 @@ class MessageList(QTableView):
 
     def step(self, by: int) -> None:
         if count := len(self.messages.ids):
+            by *= self.selectionModel().hasSelection()
             self.select_rows(np.array([min(max(self.currentIndex().row() + by, 0), count - 1)]))
 
     def keyPressEvent(self, event: QKeyEvent) -> None:

@@ -30,6 +30,10 @@ class Page(QWidget):
         self.setLayout(layout)
         self.setAccessibleName(title)
 
+    @property
+    def is_computing(self) -> bool:
+        return self._job is not None
+
     def take_focus(self) -> None:
         self.placeholder.take_focus()
 

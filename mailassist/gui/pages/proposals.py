@@ -60,6 +60,9 @@ class ProposalsPage(Page):
         context.filer.settled.connect(self._follow_filings)
 
     def propose_for(self, folder: int) -> None:
+        if folder == self._source and (self.is_computing or self.list.entries):
+            return
+        self.list.set_entries([])
         self._source, self._proposals = folder, []
         self.accept_all.setEnabled(False)
         self.subtitle.setText(

@@ -1,7 +1,7 @@
 """One suggestion: its key, folder, confidence and reason."""
 
 from PySide6.QtCore import QRect, QSize, Qt
-from PySide6.QtGui import QFontMetrics, QPainter, QPaintEvent, QTextOption
+from PySide6.QtGui import QFontMetrics, QMouseEvent, QPainter, QPaintEvent, QTextOption
 from PySide6.QtWidgets import QAbstractButton, QSizePolicy
 
 from mailassist.gui.look.painting import CENTRE, RIGHT, draw_box, draw_text, line_height
@@ -41,6 +41,9 @@ class Card(QAbstractButton):
         self.setAccessibleDescription(choice.reason if choice else "")
         self.setToolTip(tip(f"{path}\n{choice.reason}" if choice else ""))
         self.update()
+
+    def mouseDoubleClickEvent(self, event: QMouseEvent) -> None:
+        """Its second click would file the next message, unseen."""
 
     def paintEvent(self, event: QPaintEvent) -> None:
         with QPainter(self) as painter:
