@@ -65,6 +65,8 @@ def main(data: Path, vectors: Path | None, save: Path | None) -> None:
     development = Development(messages, load_vectors(vectors) if vectors else shipped_vectors())
     if save:
         arrays = {name: array.astype(np.float16) for name, array in vars(development.fit()).items()}
+        for name in ("corrections", "word_corrections"):  # rounded, they pack to a third of the size
+            arrays[name] = (arrays[name] * 2048).round() / 2048
         np.savez_compressed(save, **arrays)
         return
     public, corpora = (ENRON, INTERNET), development.corpora

@@ -6,7 +6,7 @@ A linear map learned from labelled mail corrects the tags that had some. A small
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import cache
+from functools import cache, cached_property
 from importlib.resources import files
 
 import numpy as np
@@ -14,10 +14,11 @@ import numpy as np
 from mailassist.embeddings.vectors import unit_rows
 from mailassist.tagging.evidence import HINT, SURE, Evidence
 from mailassist.tagging.taxonomy import taxonomy
+from mailassist.tagging.wording import Wording
 
 # How much each part of a profile counts beside the meaning.
 _MANNER_SCALE = 0.15
-_GUESS_SCALE = 0.25
+_GUESS_SCALE = 0.45
 _CONSTANT = 0.3
 _TAGS_IN_LIKENESS = 0.7
 
@@ -29,16 +30,26 @@ class Scorer:
     tag_vectors: np.ndarray
     guess: np.ndarray  # signals to the first guess
     corrections: np.ndarray  # a profile to the first guess's error, then to the label itself
+    word_weights: np.ndarray
+    word_corrections: np.ndarray  # the same for the wording
     hidden: np.ndarray
     output: np.ndarray
     typical: np.ndarray  # the direction that all mail's meanings share
     surprise: np.ndarray  # of each tag: -log of how often it fits
 
+    @cached_property
+    def _wording(self) -> Wording:
+        return Wording(self.word_weights)
+
     def chances(self, batch: Sequence[Evidence]) -> np.ndarray:
         """A row for each message. A parent is at least as likely as its children."""
         signals = tag_signals(batch, self.tag_vectors)
         guesses = first_guesses(signals, self.guess)
-        inputs = network_inputs(signals, guesses, profiles(batch, guesses) @ self.corrections)
+        corrections = profiles(batch, guesses) @ self.corrections
+        for row, evidence in zip(corrections, batch, strict=True):
+            columns, values = self._wording.of(evidence.passage)
+            row += values @ self.word_corrections[columns]
+        inputs = network_inputs(signals, guesses, corrections)
         chances = _sigmoid(_layer(np.maximum(_layer(inputs, self.hidden), 0), self.output)[0])
         chances = chances.reshape(guesses.shape)
         return np.maximum(chances, _over_descendants(np.maximum, chances))
@@ -92,7 +103,7 @@ def profiles(batch: Sequence[Evidence], guesses: np.ndarray) -> np.ndarray:
     meanings = np.array([each.meaning.vector for each in batch])
     manners = np.array([each.manner for each in batch]) * _MANNER_SCALE
     constant = np.full((len(batch), 1), _CONSTANT)
-    return np.hstack([meanings, manners, guesses * _GUESS_SCALE, constant], dtype=np.float32)
+    return np.hstack([meanings, manners, np.sqrt(guesses) * _GUESS_SCALE, constant], dtype=np.float32)
 
 
 def network_inputs(signals: np.ndarray, guesses: np.ndarray, corrections: np.ndarray) -> np.ndarray:

@@ -14,7 +14,7 @@ from mailassist.tagging.taxonomy import taxonomy
 MAX_TAGS = 5
 MAX_REASONS = 3
 # A likely tag is always shown. Possible ones are added only until about two can be expected to fit.
-_LIKELY, _POSSIBLE, _ENOUGH = 0.8, 0.45, 2.0
+_LIKELY, _POSSIBLE, _ENOUGH = 0.8, 0.35, 2.0
 # A tag that only repeats what its child says goes after the others.
 _REPEAT_PENALTY = 0.25
 

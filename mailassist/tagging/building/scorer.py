@@ -10,16 +10,21 @@ from sklearn.neural_network import MLPClassifier
 
 from mailassist.embeddings.vectors import unit_rows
 from mailassist.tagging.evidence import Evidence
+from mailassist.tagging.lexicon import TRAITS, lexicon
 from mailassist.tagging.meaning import WordVectors
 from mailassist.tagging.passage import read
 from mailassist.tagging.rarity import Rarity
 from mailassist.tagging.scorer import Scorer, first_guesses, network_inputs, profiles, tag_signals
 from mailassist.tagging.taxonomy import taxonomy
+from mailassist.tagging.wording import Wording, lexicon_rows
 
-_PENALTY = 1.5
+_PENALTY = 2.2
+_COMMON_WORDS = 30_000
+_LEAST_MESSAGES = 5
+_NAME = 0.8
 # The share of messages that the network also sees with corrections learned from other sources alone,
 # so that it does not count on them for mail of a new kind.
-_AS_STRANGERS = 0.4
+_AS_STRANGERS = 0.25
 _EASY_NEGATIVES_KEPT = 0.05
 
 
@@ -59,28 +64,46 @@ def fit_scorer(batch: Sequence[Evidence], fits: np.ndarray, sources: np.ndarray,
     guess = np.vstack([linear.coef_.T, linear.intercept_])
     guesses = first_guesses(signals, guess)
 
-    inputs, targets = profiles(batch, guesses).astype(float), np.hstack([fits - guesses, fits])
-    corrections, left_out = _ridge(inputs, targets)
+    word_weights = _word_weights(batch)
+    dense, targets = profiles(batch, guesses), np.hstack([fits - guesses, fits], dtype=np.float32)
+    inputs = np.hstack([dense, _wordings(batch, Wording(word_weights))])
+    products = inputs @ inputs.T + _PENALTY * np.eye(len(inputs), dtype=np.float32)
+    # Ridge regression in its dual form, which also gives each row's prediction had it been left out.
+    inverse = np.linalg.inv(products)
+    shares = inverse @ targets
+    corrections, word_corrections = np.split(inputs.T @ shares, [dense.shape[1]])
+    left_out = targets - shares / inverse.diagonal()[:, None]
     as_strangers = left_out.copy()
     for source in np.unique(sources):
-        own = sources == source
-        as_strangers[own] = inputs[own] @ _ridge(inputs[~own], targets[~own])[0]
+        own, others = sources == source, sources != source
+        others_shares = np.linalg.solve(products[others][:, others], targets[others])
+        as_strangers[own] = products[own][:, others] @ others_shares
 
     seen = np.hstack([network_inputs(signals, guesses, each) for each in (left_out, as_strangers)])
     weights = np.vstack([weights, weights * (chance.random((len(batch), 1)) < _AS_STRANGERS)])
     network = MLPClassifier(
-        (16,), alpha=0.02, max_iter=40, batch_size=512, learning_rate_init=0.003, random_state=0
+        (40,), alpha=0.05, max_iter=50, batch_size=1024, learning_rate_init=0.003, random_state=0
     )
     with warnings.catch_warnings(category=ConvergenceWarning, action="ignore"):
         network.fit(seen[:, weights > 0].T, np.vstack([fits, fits])[weights > 0], weights[weights > 0])
     hidden, output = (np.vstack(layer) for layer in zip(network.coefs_, network.intercepts_, strict=True))
     typical, surprise = unit_rows(meanings.mean(axis=0)), np.log(len(fits) / (fits.sum(axis=0) + 5))
-    arrays = (tags, guess, corrections, hidden, output, typical, surprise)
+    arrays = (tags, guess, corrections, word_weights, word_corrections, hidden, output, typical, surprise)
     return Scorer(*(array.astype(np.float32) for array in arrays))
 
 
-def _ridge(inputs: np.ndarray, targets: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """The weights, and what they would predict for each row had it been left out."""
-    solver = np.linalg.solve(inputs.T @ inputs + _PENALTY * np.eye(inputs.shape[1]), inputs.T)
-    weights, leverage = solver @ targets, (inputs * solver.T).sum(axis=1, keepdims=True)
-    return weights, targets - (targets - inputs @ weights) / (1 - leverage)
+def _word_weights(batch: Sequence[Evidence]) -> np.ndarray:
+    """Inverse document frequencies. Names are left out, since they belong to these mailboxes alone."""
+    rows = np.concatenate([lexicon_rows(each.passage, _COMMON_WORDS) for each in batch])
+    holding = np.bincount(rows, minlength=_COMMON_WORDS)
+    is_name = lexicon().traits[:_COMMON_WORDS, TRAITS.index("name")] > _NAME
+    weights = (1 + np.log((len(batch) + 1) / (holding + 1))) * ((holding >= _LEAST_MESSAGES) & ~is_name)
+    return weights.astype(np.float32)
+
+
+def _wordings(batch: Sequence[Evidence], wording: Wording) -> np.ndarray:
+    matrix = np.zeros((len(batch), wording.size), np.float32)
+    for row, evidence in zip(matrix, batch, strict=True):
+        columns, values = wording.of(evidence.passage)
+        row[columns] = values
+    return matrix
