@@ -33,6 +33,7 @@ analysis = Analysis(
         *folder("resources", Path("mailassist_resources")),
         *folder("mailassist/store/migrations", Path("mailassist/store/migrations")),
     ],
+    hiddenimports=["numba._devicearray"],  # imported from C
     excludes=[*UNUSED_MODULES, "mailassist_models", "mailassist_resources"],
     # numba caches a kernel only if it has a source file.
     module_collection_mode={"mailassist.embeddings": "py", "mailassist.foldering": "py"},
