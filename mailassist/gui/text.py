@@ -1,4 +1,4 @@
-"""Translation. `xgettext -ktr -ktrn:1,2` collects the strings; catalogues go in resources/locale."""
+"""Translation. Catalogues go in resources/locale; docs/daily-use.md says how to make one."""
 
 import gettext
 from importlib.resources import files

@@ -117,6 +117,16 @@ def test_the_theme_and_layout_are_remembered(app, open_window, sample):
     assert not again.tree.items[again.folder("Home/Family").id].parent().isExpanded()
 
 
+def test_the_theme_follows_the_system(app, monkeypatch):
+    hints = QApplication.styleHints()
+    for scheme in (Qt.ColorScheme.Dark, Qt.ColorScheme.Light):
+        monkeypatch.setattr(type(hints), "colorScheme", lambda _, scheme=scheme: scheme)
+        hints.colorSchemeChanged.emit(scheme)
+        app.settle()
+        is_dark = app.list.grab().toImage().pixelColor(2, 200).lightness() < 128
+        assert is_dark == (scheme == Qt.ColorScheme.Dark)
+
+
 def test_a_bug_gets_a_dialog_and_a_log_without_mail(app):
     subject = app.list.current.subject
     app.session.viewer.ask(lambda library: {}[subject])

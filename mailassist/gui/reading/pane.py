@@ -28,7 +28,7 @@ class ReadingPane(QWidget):
         self.header = Header(context)
         self.note = Line(tone="muted", scale=0.9)
         self.attachments = Attachments(self._session)
-        self.extras = column(self.note, self.attachments, spacing=6, margins=(20, 0, 20, 4))
+        self.extras = column(self.note, self.attachments, spacing=6, margins=(20, 2, 20, 8))
         self.body = Body()
         self.topics = TopicsBar(context)
         self.topics.setSizePolicy(QSizePolicy.Policy.Preferred, QSizePolicy.Policy.Maximum)
