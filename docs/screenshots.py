@@ -45,7 +45,7 @@ def photograph(window: MainWindow) -> None:
     save("review", commands.review.trigger)
     save("people", lambda: window.context.show_person.emit(message.sender))
     theme.apply("dark")
-    save("inbox-dark", commands.inbox.trigger)
+    save("inbox-dark", lambda: window.context.show_message.emit(message.id))
 
 
 def main() -> None:
