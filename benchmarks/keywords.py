@@ -68,10 +68,11 @@ def held_out(
 
 
 @click.command()
-@click.argument("labelled", type=click.Path(exists=True, path_type=Path))
+@click.argument("data", type=click.Path(exists=True, path_type=Path))
 @click.option("--save", type=click.Path(path_type=Path), help="Write the weights chosen on all messages.")
-def main(labelled: Path, save: Path | None) -> None:
-    """LABELLED holds a JSON object a line: id, subject, text, and keywords (a list for each annotator)."""
+def main(data: Path, save: Path | None) -> None:
+    # A JSON object a line: id, subject, text, and keywords (a list for each annotator).
+    labelled = data / "keywords" / "enron_keywords.jsonl"
     emails = [json.loads(line) for line in labelled.read_text(encoding="utf-8").splitlines()]
     texts = [f"{email['subject']} {email['text']}" for email in emails]
     wanted = [{key(phrase) for one in email["keywords"] for phrase in one} - {()} for email in emails]

@@ -1,16 +1,20 @@
 """Score the default tags and the paper's on held-out messages, and time keywords and tags."""
 
 import random
+import tempfile
 import time
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from pathlib import Path
 
 import click
 import numpy as np
-from mailboxes import print_table, share
+from mailboxes import OWNERS, print_table, share, unpack
 from tag_fitting import Development, load_vectors, vectors_option
 from tag_messages import ENRON, INTERNET, Corpora, Labelled
 
+from mailassist.services.importing import find_mail, import_mail
+from mailassist.services.tagging import update_tags
+from mailassist.store.library import Library
 from mailassist.tagging.evidence import evidence_of
 from mailassist.tagging.keywords import keywords
 from mailassist.tagging.paper import pipeline
@@ -65,28 +69,28 @@ def write_pool(path: Path, messages: Sequence[Labelled], methods: dict[str, Offe
                 print(message.key, ", ".join(tags), sep=" | ", file=file)
 
 
-def print_timings(messages: Sequence[Labelled], rarities: dict[str, Rarity]) -> None:
-    def one_at_a_time() -> None:
+def milliseconds(work: Callable[[], object], repeats: int = 5) -> float:
+    times = []
+    for _ in range(repeats):
+        started = time.perf_counter()
+        work()
+        times.append(time.perf_counter() - started)
+    return 1000 * float(np.median(times))
+
+
+def print_timings(data: Path, messages: Sequence[Labelled], rarities: dict[str, Rarity]) -> None:
+    def describe() -> None:
         for each in messages:
             keywords(each.subject, each.body, rarities[each.mailbox])
             default_tags(each)
 
-    def in_batches() -> None:
-        for start in range(0, len(messages), 100):
-            read_messages((each.subject, each.body) for each in messages[start : start + 100])
-
-    rows = []
-    for name, work in (
-        ("Keywords and tags, one message at a time", one_at_a_time),
-        ("Tags in batches", in_batches),
-    ):
-        times = []
-        for _ in range(5):
-            started = time.perf_counter()
-            work()
-            times.append(time.perf_counter() - started)
-        rows.append([name, f"{np.median(times) / len(messages) * 1000:.2f}"])
-    print_table(["Work", "ms a message"], rows)
+    rows = [["Keywords and tags, one message at a time", milliseconds(describe) / len(messages)]]
+    with tempfile.TemporaryDirectory() as scratch, Library(Path(scratch, "library")) as library:
+        paths = [unpack(data, name, Path(scratch)) for name in ("internet-mail", *OWNERS)]
+        count = import_mail(library, find_mail(paths)).added
+        whole = milliseconds(lambda: update_tags(library), repeats=1)
+    rows.append([f"Tagging a library of {count:,} messages", whole / count])
+    print_table(["Work", "ms a message"], [[work, f"{each:.2f}"] for work, each in rows])
 
 
 @click.command()
@@ -112,7 +116,7 @@ def main(data: Path, vectors: Path | None, pool: Path | None) -> None:
     rows[1:1] = [[f"Default: {corpus}", *scores(messages, default, corpus)] for corpus in (ENRON, INTERNET)]
     header = ["Tags", "Messages", "Two fit", "One fits", "Shown tags that fit", "Tags a message", "Unjudged"]
     print_table(header, rows)
-    print_timings(messages, rarities)
+    print_timings(data, messages, rarities)
 
 
 if __name__ == "__main__":

@@ -86,6 +86,7 @@ _MARKUP = re.compile(
     r"(?:\s[^<>]{0,400})?/?>|<!--[^<>]{0,200}-->|\{[^{}]{0,40}(?:font|color|margin|padding)[\w-]{0,20}:[^{}]{0,400}\}",
     re.IGNORECASE,
 )
+_ENTITY = re.compile(r"&#?\w{2,8};")
 
 
 def bare_subject(subject: str) -> str:
@@ -97,8 +98,7 @@ def prose(body: str) -> str:
     """The start of what the body says, a paragraph a line. Quoted and forwarded prose counts."""
     kept, room = [], MAX_CHARACTERS
     body = _MARKUP.sub(" ", body[:MAX_CHARACTERS_READ])
-    if "&#" in body or "&nbsp;" in body:
-        body = html.unescape(body)
+    body = _ENTITY.sub(lambda entity: html.unescape(entity[0]), body)
     for paragraph in _paragraphs(_without_signatures(_without_headers(body))):
         if _is_small_print(paragraph.lower()) or _is_business_card(paragraph):
             continue

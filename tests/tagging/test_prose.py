@@ -49,3 +49,7 @@ def test_a_signature_needs_no_sign_off():
 def test_pasted_markup_is_not_prose():
     body = '<FONT size="2">Fresh&nbsp;bread</FONT> <!-- left --> p { color: red; font-size: 9pt }'
     assert prose(body).split() == ["Fresh", "bread", "p"]
+
+
+def test_an_absurd_character_number_is_left_alone():
+    assert prose(f"Bread &#{'9' * 9000};") == "Bread"
