@@ -40,12 +40,10 @@ def rename_tag(library: Library, old: str, new: str) -> None:
             raise UserError(f"The tag {new} is banned. Lift the ban first, or choose another name.")
         before = Tree(stored.renames(library))
         if new in before.names.values() or new in stored.sizes(library):
-            stored.set_banned(library, old, False)  # or the merge would hide the other tag too
-        stored.rename(library, old, new, before.built_in(old))
-        tree = Tree(stored.renames(library))
-        for message in {*stored.ids_with(library, old), *stored.ids_with(library, new)}:
-            tags = {new if tag == old else tag: why for tag, why in stored.shown(library, message).items()}
-            save_tags(library, tree, message, tags)
+            _merge(library, old, new, before.built_in(old))
+        else:
+            stored.relabel(library, old, new)
+            stored.rename(library, old, new, before.built_in(old))
         _announce(library)
 
 
@@ -85,6 +83,16 @@ def _edit(library: Library, message_ids: Iterable[int], tag: str, wanted: bool) 
         save_tags(library, tree, message, stored.shown(library, message))
     stored.mark_senders_untagged(library, messages, _REVISITED)
     _announce(library)
+
+
+def _merge(library: Library, old: str, new: str, built_in: Iterable[str]) -> None:
+    """The tags' parents may change, so each message is saved again."""
+    stored.set_banned(library, old, False)  # or the merge would hide the other tag too
+    stored.rename(library, old, new, built_in)
+    tree = Tree(stored.renames(library))
+    for message in {*stored.ids_with(library, old), *stored.ids_with(library, new)}:
+        tags = {new if tag == old else tag: why for tag, why in stored.shown(library, message).items()}
+        save_tags(library, tree, message, tags)
 
 
 def _announce(library: Library) -> None:

@@ -110,6 +110,13 @@ def rename(library: Library, old: str, new: str, built_in: Iterable[str]) -> Non
     library.db.execute("UPDATE OR REPLACE banned_tags SET tag = ? WHERE tag = ?", (new, old))
 
 
+def relabel(library: Library, old: str, new: str) -> None:
+    """Renames the messages' own rows, to a name that no tag has. An earlier tag of that name is forgotten."""
+    library.db.execute("DELETE FROM tag_edits WHERE tag = ?", (new,))
+    library.db.execute("UPDATE message_tags SET tag = ? WHERE tag = ?", (new, old))
+    library.db.execute("UPDATE tag_sizes SET tag = ? WHERE tag = ?", (new, old))
+
+
 def banned(library: Library) -> list[str]:
     return library.column("SELECT tag FROM banned_tags ORDER BY tag")
 

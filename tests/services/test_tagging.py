@@ -144,6 +144,17 @@ def test_a_renamed_tag_of_the_user_s_keeps_its_messages(library, game):
     assert tagged_ids(library, "Evenings") == [game]
 
 
+def test_a_rename_keeps_the_counts_and_owes_nothing_to_an_earlier_tag_of_that_name(library, ids):
+    update_tags(library)
+    add_tag(library, [ids[1]], "trips")
+    remove_tag(library, [ids[1]], "trips")
+    rename_tag(library, "travel", "trips")
+    renamed = counts(library)
+    assert (renamed["trips"], renamed["flight"]) == ((None, 2), ("trips", 1))
+    update_tags(library, again=True)
+    assert counts(library) == renamed
+
+
 def test_a_ban_hides_a_tag_everywhere_until_lifted(library, game):
     ban_tag(library, "Sport")
     update_tags(library)
