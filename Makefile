@@ -8,7 +8,7 @@ run: .venv/installed
 	$(BIN)/mailassist --demo
 
 test: .venv/installed-dev
-	$(BIN)/pytest
+	$(BIN)/pytest -rs
 
 lint: .venv/installed-dev
 	$(BIN)/ruff check

@@ -91,7 +91,8 @@ def fast_text(filed: Sequence[Filed]) -> Rankings:
             path = Path(scratch, "train.txt")
             order = np.random.default_rng(0).permutation(known)
             path.write_text("".join(f"__label__{filed[i].folders[0]} {lines[i]}\n" for i in order), "utf-8")
-            model = fasttext.train_supervised(str(path), dim=48, epoch=50, lr=1.0, thread=1, verbose=0)
+            # With fewer than eleven threads, part of its matrix is never initialised.
+            model = fasttext.train_supervised(str(path), dim=48, epoch=50, lr=1.0, thread=11, verbose=0)
         labels, _ = model.predict(lines[known : known + REFIT_EVERY], k=3)
         return [[int(label.removeprefix("__label__")) for label in each] for each in labels]
 

@@ -5,10 +5,12 @@ import click
 from mailassist.cli.common import counted, json_option, message_id_type, open_library, print_json, say
 from mailassist.services import filing
 from mailassist.services.folders import create_folder, folders_named
+from mailassist.store.accounts import all_accounts
 from mailassist.store.folders import all_folders
 from mailassist.store.journal import Batch
 from mailassist.store.library import Library
 from mailassist.store.messages import require
+from mailassist.store.outbox import has_open
 
 
 @click.command()
@@ -22,7 +24,9 @@ def file(ids: tuple[int, ...], path: str, create: bool, as_json: bool) -> None:
         with library.transaction():
             messages = require(library, ids)
             targets = {
-                account: create_folder(library, account, path) if create else folders_named(library, path, account)[0]
+                account: create_folder(library, account, path)
+                if create
+                else folders_named(library, path, account)[0]
                 for account in {message.account for message in messages}
             }
             batch = filing.file_messages(library, [(m.id, targets[m.account].id) for m in messages])
@@ -31,7 +35,10 @@ def file(ids: tuple[int, ...], path: str, create: bool, as_json: bool) -> None:
         elif as_json:
             _print_moves(library, batch, undone=False)
         else:
-            say(f"Filed {counted(len(batch.messages), 'message')} in {path}. `mailassist undo` takes it back.")
+            say(
+                f"Filed {counted(len(batch.messages), 'message')} in {path}. `mailassist undo` takes it back."
+            )
+        _mention_unsent(library)
 
 
 @click.command()
@@ -44,6 +51,12 @@ def undo(as_json: bool) -> None:
             _print_moves(library, batch, undone=True)
         else:
             say(f"Moved {counted(len(batch.messages), 'message')} back.")
+        _mention_unsent(library)
+
+
+def _mention_unsent(library: Library) -> None:
+    if any(has_open(library, account.id) for account in all_accounts(library)):
+        say("The server follows at the next `mailassist sync`, or at once if the window is open.")
 
 
 def _print_moves(library: Library, batch: Batch, undone: bool) -> None:

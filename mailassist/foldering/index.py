@@ -20,7 +20,7 @@ TERM = np.dtype(
     ],
     True,
 )
-ENTRY = np.dtype([("term", "i4"), ("row", "i4"), ("previous", "i4"), ("count", "u1"), ("weight", "u1")], True)
+ENTRY = np.dtype([("term", "i4"), ("row", "i4"), ("previous", "i4"), ("count", "u1"), ("weight", "u1")])
 ROW = np.dtype([("message", "i8"), ("day", "f8"), ("folder", "i4"), ("start", "i4"), ("stop", "i4")], True)
 NONE = -1
 

@@ -115,11 +115,11 @@ class Memory:
 
     def to_arrays(self) -> dict[str, np.ndarray]:
         return {
-            "terms": self.terms[: self.term_count],
-            "entries": self.entries[: self.entry_count],
-            "rows": self.rows[: self.row_count],
-            "vectors": self.vectors[: self.row_count],
-            "documents": np.array(self.documents),
+            "terms": _with_spare(self.terms, self.term_count),
+            "entries": _with_spare(self.entries, self.entry_count),
+            "rows": _with_spare(self.rows, self.row_count),
+            "vectors": _with_spare(self.vectors, self.row_count),
+            "counts": np.array([self.term_count, self.entry_count, self.row_count, self.documents]),
             "folder_ids": np.array(self.folder_ids, np.int64),
             "folder_sizes": self.folder_sizes,
             "folder_vectors": self.folder_vectors,
@@ -130,13 +130,12 @@ class Memory:
         memory = cls()
         for folder in arrays["folder_ids"].tolist():
             memory.position_of(folder)
-        memory.terms, memory.term_count = arrays["terms"].view(TERM), len(arrays["terms"])
-        memory.entries, memory.entry_count = arrays["entries"].view(ENTRY), len(arrays["entries"])
-        memory.rows, memory.row_count = arrays["rows"].view(ROW), len(arrays["rows"])
-        memory.vectors, memory.documents = arrays["vectors"], int(arrays["documents"])
+        memory.terms, memory.entries = arrays["terms"].view(TERM), arrays["entries"].view(ENTRY)
+        memory.rows, memory.vectors = arrays["rows"].view(ROW), arrays["vectors"]
+        memory.term_count, memory.entry_count, memory.row_count, memory.documents = arrays["counts"].tolist()
         memory.folder_sizes, memory.folder_vectors = arrays["folder_sizes"], arrays["folder_vectors"]
-        memory.scratch = np.zeros(memory.row_count, np.float32)
-        memory._messages = set(memory.rows["message"].tolist())
+        memory.scratch = np.zeros(len(memory.rows), np.float32)
+        memory._messages = set(memory.rows["message"][: memory.row_count].tolist())
         memory._rehash(memory.term_count)
         return memory
 
@@ -169,3 +168,9 @@ def _with_room(array: np.ndarray, length: int) -> np.ndarray:
     grown = np.zeros((length + length // 2, *array.shape[1:]), array.dtype)
     grown[: len(array)] = array
     return grown
+
+
+def _with_spare(array: np.ndarray, used: int) -> np.ndarray:
+    """With room for the lessons until the next training, since growing holds the array twice."""
+    length = used + used // 25
+    return _with_room(array, length)[:length]

@@ -10,7 +10,7 @@ from mailassist.services.training import load_embeddings
 from mailassist.store.folders import Folder, all_folders
 from mailassist.store.library import Library
 from mailassist.store.people import folder_counts, name_and_count
-from mailassist.tagging.stopwords import stop_words
+from mailassist.tagging.stopwords import stop_tokens
 
 _SHOWN = 8
 _COMPARED = 3000  # the vectors of rarer people are mostly noise
@@ -60,9 +60,8 @@ class People:
         similar = [
             (self._person(other), cosine) for other, cosine in nearest if other != address and cosine > 0
         ]
-        dull = frozenset[str]().union(*stop_words().values())
         expected = self._embeddings.characteristic_words(address, 100) if person.messages else []
-        words = [word for word in expected if word.isalpha() and len(word) > 1 and word not in dull]
+        words = [word for word in expected if word.isalpha() and len(word) > 1 and word not in stop_tokens()]
         return Profile(person, similar[:_SHOWN], words[: 2 * _SHOWN], folders)
 
     def map(self, count: int = 300) -> list[Point]:

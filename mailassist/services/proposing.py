@@ -11,7 +11,7 @@ from mailassist.mail.roles import role_of
 from mailassist.progress import Progress, silent
 from mailassist.services.filing import file_messages
 from mailassist.services.folders import create_folder
-from mailassist.services.tagging import Describer
+from mailassist.services.tagging import Describer, Tag
 from mailassist.services.training import load_embeddings
 from mailassist.store.folders import folder_by_id
 from mailassist.store.journal import Batch
@@ -39,8 +39,8 @@ def propose(library: Library, folder: int, progress: Progress = silent) -> list[
     for done, ids in enumerate(groups):
         progress("Naming folders", done, len(groups))
         read = {each: parse_message(original(library, each)) for each in _spread(ids, _READ_FOR_NAME)}
-        keywords = _commonest([describer.keywords(message) for message in read.values()], least=0.0)[:5]
-        tags = [[tag.name for tag in describer.tags(each, message)] for each, message in read.items()]
+        keywords = [describer.keywords(message) for message in read.values()]
+        tags = [describer.tags(each, message) for each, message in read.items()]
         names = [*_names(list(read.values()), tags, keywords), f"Group {done + 1}"]
         name = next(
             name
@@ -48,7 +48,7 @@ def propose(library: Library, folder: int, progress: Progress = silent) -> list[
             if name and name.casefold() not in taken and not role_of(name)
         )
         taken.add(name.casefold())
-        proposals.append(Proposal(name, keywords, ids))
+        proposals.append(Proposal(name, _commonest(keywords, least=0)[:5], ids))
     return proposals
 
 
@@ -82,17 +82,17 @@ def _groups(library: Library, ids: list[int], progress: Progress) -> list[list[i
     return [each for group, each in members.items() if group != NO_GROUP and len(each) >= _LEAST_IN_FOLDER]
 
 
-def _names(messages: list[Message], tags: list[list[str]], keywords: list[str]) -> Iterator[str]:
-    """Best first: what most of the mail has in common."""
+def _names(messages: list[Message], tags: list[list[Tag]], keywords: list[list[str]]) -> Iterator[str]:
+    """Best first: the most particular thing that much of the mail has in common."""
+    specific = [[tag.name for tag in each[:2]] for each in tags]
+    general = [[name for tag in each for name in (tag.name, *tag.parents)] for each in tags]
     yield from _commonest([[message.list_id.partition(".")[0]] for message in messages], least=0.6)
-    shared_tags = _commonest(tags, least=0.4)
-    yield from shared_tags[:1]
-    yield from _commonest([[message.sender.name] for message in messages], least=0.6)
-    yield from (
-        f"{tag}, {keyword}" for tag in shared_tags[:1] for keyword in keywords if keyword.casefold() != tag
-    )
-    yield ", ".join(keywords[:2])
-    yield from keywords
+    yield from _commonest(keywords, least=0.35)
+    yield from _commonest(specific, least=0.35)
+    yield from _commonest([[message.sender.name] for message in messages], least=0.5)
+    yield from _commonest(keywords, least=0.2)
+    yield from _commonest(specific, least=0.2)
+    yield from _commonest(general, least=0.1)
 
 
 def _commonest(lists: list[list[str]], least: float) -> list[str]:

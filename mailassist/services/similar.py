@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from mailassist.embeddings.vectors import Embeddings
 from mailassist.errors import UserError
 from mailassist.foldering.meaning import QUANTUM, Meaning, text_vectors
+from mailassist.services.training import load_trained
 from mailassist.store.cache import Cache
 from mailassist.store.lessons import ids_after, lessons
 from mailassist.store.library import Library
@@ -15,11 +15,10 @@ _LEAST_COSINE = 0.3
 def similar_messages(library: Library, message: int, count: int = 50) -> list[int]:
     """Most alike first, among the mail that was trained on and all that has come since."""
     cache = Cache(library)
-    embeddings, texts = cache.load("embeddings"), cache.load("texts")
-    if not (embeddings and texts and embeddings["run"] == texts["run"]):
-        cache.discard("training")
+    saved, texts = load_trained(cache, "meaning"), load_trained(cache, "texts")
+    if not (saved and texts and saved["run"] == texts["run"]):
         raise UserError("Finding similar messages needs a training. Train, and try again.")
-    meaning = Meaning(Embeddings.from_arrays(embeddings))
+    meaning = Meaning.from_arrays(saved)
     recent = list(lessons(library, [message, *ids_after(library, int(texts["ids"].max(initial=0)))]))
     if not recent or recent[0].message != message:
         raise UserError(f"There is no message {message}. `mailassist list` shows each message's id.")

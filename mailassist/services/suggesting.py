@@ -5,18 +5,18 @@ from typing import NamedTuple
 
 import numpy as np
 
-from mailassist.embeddings.vectors import Embeddings
 from mailassist.foldering.calibration import SURE
 from mailassist.foldering.meaning import Meaning
 from mailassist.foldering.model import SHOWN, FolderModel, Guess
 from mailassist.progress import Progress, silent
 from mailassist.services.learning import learn_account, model_name, paths_on_offer, teach
+from mailassist.services.training import load_trained
 from mailassist.store.cache import Cache
 from mailassist.store.folders import Folder, all_folders, pins
 from mailassist.store.lessons import changed_ids, lessons
 from mailassist.store.library import Library
 from mailassist.store.placements import last_change
-from mailassist.tagging.stopwords import stop_words
+from mailassist.tagging.stopwords import stop_tokens
 
 
 class Suggestion(NamedTuple):
@@ -31,7 +31,6 @@ class Suggester:
 
     def __init__(self, library: Library, progress: Progress = silent) -> None:
         self._library, self._progress = library, progress
-        self._stop_words = frozenset[str]().union(*stop_words().values())
         self._version: object = None
         self._run: np.ndarray | None = None
         self._meaning = Meaning(None)
@@ -50,7 +49,7 @@ class Suggester:
         for message, account, digest, _ in lessons(self._library, ids):
             if account not in models:
                 models[account] = self._current_model(cache, account)
-            guesses = models[account].rank(message, digest, self._stop_words)
+            guesses = models[account].rank(message, digest, stop_tokens())
             if (pin := pinned.get((account, digest.sender))) in self._offered[account]:
                 guesses = _with_pin(guesses, pin)
             suggestions[message] = [
@@ -60,14 +59,12 @@ class Suggester:
         return suggestions
 
     def _follow_training(self, cache: Cache) -> None:
-        version = (cache.mark, cache.saved_at("embeddings"))
+        version = (cache.mark, cache.saved_at("meaning"))
         if version != self._version:
             self._version, self._models = version, {}
-            saved = cache.load("embeddings")
+            saved = load_trained(cache, "meaning")
             self._run = saved["run"] if saved else None
-            self._meaning = Meaning(Embeddings.from_arrays(saved) if saved else None)
-            if saved is None:
-                cache.discard("training")
+            self._meaning = Meaning.from_arrays(saved) if saved else Meaning(None)
 
     def _current_model(self, cache: Cache, account: int) -> FolderModel:
         now = last_change(self._library)

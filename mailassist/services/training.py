@@ -9,7 +9,7 @@ from mailassist.foldering.meaning import Meaning, text_vectors
 from mailassist.mail.digest import Digest
 from mailassist.progress import Progress, reported, silent
 from mailassist.store.accounts import all_accounts
-from mailassist.store.cache import Cache
+from mailassist.store.cache import Arrays, Cache
 from mailassist.store.lessons import lessons, newest_ids
 from mailassist.store.library import Library
 from mailassist.store.messages import message_count
@@ -42,7 +42,8 @@ def train(library: Library, progress: Progress = silent) -> int:
     for name, arrays in models.items():
         cache.save(name, arrays | run | {"change": np.array(change)})
     cache.save("rarity", rarity.to_arrays())
-    cache.save("embeddings", embeddings.to_arrays() | run)
+    cache.save("embeddings", embeddings.to_arrays())
+    cache.save("meaning", meaning.to_arrays() | run)
     cache.save("training", {"change": np.array(change), "messages": np.array(total)})
     return len(ids)
 
@@ -60,8 +61,16 @@ def train_embeddings(digests: Iterable[Digest], progress: Progress, threads: int
 
 
 def load_embeddings(library: Library) -> Embeddings | None:
-    saved = Cache(library).load("embeddings")
+    saved = load_trained(Cache(library), "embeddings")
     return Embeddings.from_arrays(saved) if saved else None
+
+
+def load_trained(cache: Cache, name: str) -> Arrays | None:
+    """If it is missing or damaged, a training becomes due."""
+    saved = cache.load(name)
+    if saved is None:
+        cache.discard("training")
+    return saved
 
 
 def last_trained(library: Library) -> float | None:

@@ -4,6 +4,8 @@ from collections.abc import Set
 from functools import cache
 from importlib.resources import files
 
+from mailassist.mail.tokens import tokenize
+
 ENGLISH = "en"
 
 
@@ -13,6 +15,12 @@ def stop_words() -> dict[str, frozenset[str]]:
     text = (files("mailassist_models") / "stopwords.txt").read_text(encoding="utf-8")
     lines = (line.partition(":") for line in text.splitlines())
     return {language: frozenset(words.casefold().split()) for language, _, words in lines}
+
+
+@cache
+def stop_tokens() -> frozenset[str]:
+    """Those of every language, split as the models' text is: "I'll" gives "ll"."""
+    return frozenset(tokenize(" ".join(frozenset[str]().union(*stop_words().values()))))
 
 
 def language_of(words: Set[str]) -> str:

@@ -212,7 +212,7 @@ def test_training_is_due_as_mail_accumulates_and_then_knows_new_people(library, 
     assert np.isfinite(embeddings.words.matrix).all()
 
 
-@pytest.mark.parametrize("name", ["embeddings", "folders-1"])
+@pytest.mark.parametrize("name", ["meaning", "folders-1"])
 def test_a_damaged_model_is_rebuilt(library, suggester, name):
     [message] = arrive(library, about("Choir", random.Random(1)))
     model = library.folder / "models" / f"{name}.npz"
