@@ -24,8 +24,8 @@ PEOPLE, WORDS, COMMON_WORDS = 1000, 5000, 200
 EDGES = [0, 1, 2, 4, 8, 16, 32, 64]
 
 
-def measures(library: Library) -> dict[str, tuple[np.ndarray, np.ndarray]]:
-    """For each kind of pair, how often each pair occurs and its cosine."""
+def measures(library: Library) -> dict[tuple[str, str], tuple[np.ndarray, np.ndarray]]:
+    """For each kind of pair, how often each pair occurs and how close the model holds it."""
     embeddings = load_embeddings(library)
     digests = [lesson.digest for lesson in lessons(library, all_ids(library))]
     sent = Counter(digest.sender for digest in digests if digest.sender in embeddings.people.index)
@@ -39,9 +39,18 @@ def measures(library: Library) -> dict[str, tuple[np.ndarray, np.ndarray]]:
     vectors = centred(embeddings.people.matrix)[[embeddings.people.index[address] for address in people]]
     pairs = np.triu_indices(len(people), 1)
     word_vectors = centred(embeddings.words.matrix)[COMMON_WORDS:WORDS]
+    tree, anyone = embeddings.tree, embeddings.people.matrix[0]
+    usual = np.log(tree.counts / tree.counts.sum())
+    senders = embeddings.people.matrix[[embeddings.people.index[address] for address in people]]
+    lift = np.array([(tree.log_probabilities(each - anyone) - usual)[COMMON_WORDS:WORDS] for each in senders])
+    uses = "Messages in which a person used a word"
     return {
-        "Messages between two people": ((written + written.T)[pairs], (vectors @ vectors.T)[pairs]),
-        "Messages in which a person used a word": (used.ravel(), (vectors @ word_vectors.T).ravel()),
+        ("Messages between two people", "Cosine"): (
+            (written + written.T)[pairs],
+            (vectors @ vectors.T)[pairs],
+        ),
+        (uses, "Cosine"): (used.ravel(), (vectors @ word_vectors.T).ravel()),
+        (uses, "Log of the word's predicted lift"): (used.ravel(), lift.ravel()),
     }
 
 
@@ -50,24 +59,26 @@ def main() -> None:
         import_mail(library, find_mail([unpack(Path(sys.argv[1]), "enron-inboxes", Path(scratch))]))
         train(library)
         measured = measures(library)
-    figure, rows = Figure((9, 3.4), layout="constrained"), []
+    figure, rows = Figure((13, 3.4), layout="constrained"), []
     labels = ["0", "1", *(f"{low}–{2 * low - 1}" for low in EDGES[2:-1]), f"{EDGES[-1]}+"]
-    for axes, (name, (counts, cosines)) in zip(
-        figure.subplots(1, 2, sharey=True), measured.items(), strict=True
+    for axes, ((name, measure), (counts, values)) in zip(
+        figure.subplots(1, 3), measured.items(), strict=True
     ):
         bins = np.digitize(counts, EDGES) - 1
         low, middle, high = np.array(
-            [np.percentile(cosines[bins == b], [25, 50, 75]) for b in range(len(EDGES))]
+            [np.percentile(values[bins == b], [25, 50, 75]) for b in range(len(EDGES))]
         ).T
         axes.fill_between(labels, low, high, alpha=0.2, linewidth=0, label="Middle half")
         axes.plot(labels, middle, marker="o", label="Median")
-        axes.set(xlabel=name, ylabel="Cosine of their vectors")
+        axes.set(xlabel=name, ylabel=measure)
+        axes.tick_params(labelsize=8)
         axes.spines[["top", "right"]].set_visible(False)
-        correlation = spearmanr(counts[counts > 0], cosines[counts > 0]).statistic
-        rows.append([name, f"{middle[0]:.2f}", f"{middle[-1]:.2f}", f"{correlation:.2f}"])
+        correlation = spearmanr(counts[counts > 0], values[counts > 0]).statistic
+        rows.append([name, measure, f"{middle[0]:.2f}", f"{middle[-1]:.2f}", f"{correlation:.2f}"])
+    figure.axes[1].sharey(figure.axes[0])
     figure.axes[0].legend(frameon=False)
     figure.savefig(sys.argv[2], dpi=100)
-    print_table(["", "Median cosine at none", "At 64 or more", "Rank correlation, above none"], rows)
+    print_table(["Pairs", "Measure", "Median at none", "At 64 or more", "Rank correlation, above none"], rows)
 
 
 if __name__ == "__main__":

@@ -31,3 +31,9 @@ def command(library):
         )
 
     return run
+
+
+@pytest.fixture
+def repeatable_training(monkeypatch):
+    """Several threads give slightly different vectors each time."""
+    monkeypatch.setattr("mailassist.embeddings.cbow.default_threads", lambda: 1)

@@ -11,6 +11,8 @@ from mailassist.store import folders as stored
 from mailassist.store.library import Library
 from tests.mailboxes import TOPICS, about, add_mail, filed_by_topic, folder, mail
 
+pytestmark = pytest.mark.usefixtures("repeatable_training")
+
 
 @pytest.fixture
 def filed(library):
