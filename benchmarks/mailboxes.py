@@ -8,6 +8,8 @@ from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 
+from threadpoolctl import threadpool_limits
+
 from mailassist.embeddings.vectors import Embeddings
 from mailassist.foldering.model import Filed
 from mailassist.foldering.replay import WARM_UP
@@ -17,6 +19,9 @@ from mailassist.services.learning import filed_mail, paths_on_offer
 from mailassist.store.folders import all_folders
 from mailassist.store.lessons import filed_ids
 from mailassist.store.library import Library
+
+# As in the product, which arranges this before numpy is imported.
+threadpool_limits(1, "blas")
 
 OWNERS = ("beck-s", "farmer-d", "lokay-m", "williams-w3")
 ACCOUNT = 1

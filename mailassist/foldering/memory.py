@@ -59,7 +59,7 @@ class Memory:
         kept = np.arange(len(entries))
         if words > _MAX_WORDS:
             kept = np.delete(kept, np.argsort(-weights[:words], kind="stable")[_MAX_WORDS:])
-            entries, weights = entries[kept], weights[: len(kept)]
+            entries, weights = entries.take(kept), weights[: len(kept)]
             index.weigh(entries, self.terms, self.documents, weights)
         newest = float(self.rows[self.row_count - 1]["day"]) if self.row_count else 0.0
         day = newest if digest.date is None else digest.date / _SECONDS_A_DAY

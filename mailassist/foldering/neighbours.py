@@ -36,13 +36,14 @@ class Neighbourhood(NamedTuple):
 
 def neighbourhood(memory: Memory, query: Encoded) -> Neighbourhood:
     found, overlap = _search(memory, query)
-    rows, used = memory.rows[found], slice(1, len(found) + 1)
+    rows, used = memory.rows.take(found), slice(1, len(found) + 1)
     cosines = np.zeros((COSINE_FIELDS + 3, SLOTS, SLOTS), np.float32)
     kernels.cosines(query.entries, rows, memory.terms, memory.entries, memory.documents, cosines)
     vectors, days = np.zeros((SLOTS, WIDTH), np.float32), np.zeros(SLOTS, np.float32)
     vectors[0], vectors[used], days[used] = query.vector, memory.vectors[found], rows["day"] - query.day
     parts = vectors.reshape(SLOTS, 3, PART).transpose(1, 0, 2)
-    np.matmul(parts, parts.transpose(0, 2, 1), out=cosines[COSINE_FIELDS:])
+    # Given the same memory twice, numpy takes a symmetric route that is slower at this size.
+    np.matmul(parts, parts.transpose(0, 2, 1).copy(), out=cosines[COSINE_FIELDS:])
     grams = np.empty((4, SLOTS, SLOTS), np.float32)
     np.matmul(_SCALED_MIXES, cosines.reshape(len(cosines), -1), out=grams[:2].reshape(2, -1))
     everything, closeness = grams[0], _NEAR_DAYS / (_NEAR_DAYS + np.abs(days[:, None] - days))
@@ -54,12 +55,12 @@ def neighbourhood(memory: Memory, query: Encoded) -> Neighbourhood:
 
 
 def _search(memory: Memory, query: Encoded) -> tuple[np.ndarray, np.ndarray]:
-    terms = memory.terms[query.entries["term"]]
+    terms = memory.terms.take(query.entries["term"])
     pulls = query.weights * _SEARCH_MIX[terms["field"]] * (terms["documents"] > 0)
     strongest = np.argsort(-pulls, kind="stable")[: min(_SEARCH_TERMS, np.count_nonzero(pulls))]
     overlap = np.zeros(len(memory.folder_ids), np.float32)
     found, scores = kernels.overlaps(
-        query.entries[strongest],
+        query.entries.take(strongest),
         pulls[strongest],
         memory.terms,
         memory.entries,

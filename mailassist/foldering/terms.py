@@ -2,6 +2,7 @@
 
 import re
 from enum import IntEnum
+from functools import lru_cache
 
 from mailassist.mail.digest import Digest
 
@@ -37,6 +38,7 @@ def topic_of(digest: Digest) -> str:
     return digest.subject[marks.end() :] if marks else digest.subject
 
 
+@lru_cache(maxsize=1)  # each of a message's reasons asks
 def text_words(digest: Digest) -> list[str]:
     """The terms of Field.TEXT, in the order that the index finds them."""
     return list(dict.fromkeys(f"{topic_of(digest)} {digest.body}".split()))
