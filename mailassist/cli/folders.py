@@ -79,7 +79,9 @@ def exclude(path: str, undo: bool, account: str | None) -> None:
 def set_role(path: str, role: str, account: str | None) -> None:
     """Say that a folder is the inbox, sent mail and so on, or an ordinary one (none)."""
     with open_library() as library:
-        stored.set_role(library, one_folder(library, path, account).id, None if role == "none" else Role(role))
+        stored.set_role(
+            library, one_folder(library, path, account).id, None if role == "none" else Role(role)
+        )
 
 
 @folders.command()

@@ -14,8 +14,12 @@ if TYPE_CHECKING:
 
 
 @click.command("import")
-@click.argument("paths", nargs=-1, required=True, type=click.Path(readable=False, path_type=Path), metavar="PATH...")
-@click.option("--account", default="Local", show_default=True, metavar="NAME", help="The account to add it to.")
+@click.argument(
+    "paths", nargs=-1, required=True, type=click.Path(readable=False, path_type=Path), metavar="PATH..."
+)
+@click.option(
+    "--account", default="Local", show_default=True, metavar="NAME", help="The account to add it to."
+)
 @json_option
 def import_mail(paths: tuple[Path, ...], account: str, as_json: bool) -> None:
     """Copy mail from files or folders, which are never changed."""

@@ -4,7 +4,7 @@ import re
 import unicodedata
 from collections.abc import Iterator
 
-URL, DATE, TIME, ADDRESS, PHONE = SYMBOLS = ("_url_", "_date_", "_time_", "_address_", "_phone_")
+URL, DATE, TIME, ADDRESS, PHONE = ("_url_", "_date_", "_time_", "_address_", "_phone_")
 
 # What a message is about shows long before this, and pasted logs would swamp training.
 MAX_CHARACTERS = 20_000

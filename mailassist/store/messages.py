@@ -5,12 +5,10 @@ from collections.abc import Iterable
 from typing import NamedTuple
 
 from mailassist.errors import UserError
-from mailassist.mail.digest import Digest
-from mailassist.mail.message import Message
 from mailassist.store import search
 from mailassist.store.library import Library, id_list
 from mailassist.store.packing import unpack
-from mailassist.store.rows import Rows, rows_of
+from mailassist.store.rows import Rows
 
 
 class Summary(NamedTuple):
@@ -27,15 +25,8 @@ class Summary(NamedTuple):
     folders: list[int]
 
 
-def add_message(
-    library: Library, account: int, raw: bytes, message: Message, digest: Digest
-) -> tuple[int, bool]:
-    """Its id, and whether it is new. The caller's transaction must also place it in a folder."""
-    return add_rows(library, account, rows_of(raw, message, digest))
-
-
 def add_rows(library: Library, account: int, rows: Rows) -> tuple[int, bool]:
-    """As `add_message`."""
+    """Its id, and whether it is new. The caller's transaction must also place it in a folder."""
     if known := known_id(library, account, rows.fingerprint):
         return known, False
     # RETURNING would open a savepoint, and each of those makes the search index flush.

@@ -46,10 +46,6 @@ class Placeholder(QStackedWidget):
         self.addWidget(content)
         self.addWidget(centred)
 
-    @property
-    def has_content(self) -> bool:
-        return self.currentIndex() == 0
-
     def take_focus(self) -> None:
         (self.currentWidget() or self).setFocus()
 
