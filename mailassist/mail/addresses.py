@@ -23,6 +23,7 @@ _ADDRESS = re.compile(
 )
 # How list archives hide an address from harvesters.
 _SPELLED_OUT = re.compile(r"([\w.+-]++) at ([\w-]++\.[\w.-]++)")
+_COMMENT = re.compile(r"\([^()]*+\)")
 _ESCAPED = re.compile(r"\\(.)")
 
 
@@ -61,7 +62,8 @@ def _split(field: str) -> list[Person]:
             case "quoted":
                 words.append(_ESCAPED.sub(r"\1", token["quoted"]))
             case "angled":
-                angled = token["angled"]
+                if "@" in token["angled"] or "@" not in angled:
+                    angled = _COMMENT.sub("", token["angled"])
             case "comment":
                 comment = token["comment"]
             case "end":
@@ -92,4 +94,4 @@ def _name(text: str) -> str:
 
 
 def _bare(address: str) -> str:
-    return one_line(address).strip("'\" ").lower()
+    return one_line(decode_words(address)).replace('"', "").strip("' ").lower()

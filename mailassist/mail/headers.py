@@ -4,7 +4,7 @@ import binascii
 import re
 from itertools import groupby
 
-from mailassist.mail.charsets import decode
+from mailassist.mail.charsets import DEFAULT_LABELS, decode
 from mailassist.mail.limits import MAX_HEADER_BYTES
 
 Fields = dict[bytes, bytes]
@@ -71,7 +71,7 @@ def decode_words(text: str) -> str:
         charset, encoding, payload, after = rest[index : index + 4]
         data = payload.encode()
         data = from_base64(data) if encoding in "bB" else binascii.a2b_qp(data, header=True)
-        pieces.append((charset.lower(), data))
+        pieces.append(("" if charset.lower() in DEFAULT_LABELS else charset.lower(), data))
         if after.strip():
             pieces.append((None, after.encode()))
     runs = (

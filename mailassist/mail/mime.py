@@ -4,7 +4,6 @@ import re
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from email import message_from_bytes
-from email.errors import InvalidBase64LengthDefect
 from email.message import Message as StandardPart
 from email.policy import Compat32
 from email.utils import collapse_rfc2231_value
@@ -13,6 +12,7 @@ from typing import Any
 
 from fast_mail_parser import MimeStructureError, ParseError, PyLazyMimePart, parse_email_tree
 
+from mailassist.mail.charsets import DEFAULT_LABELS
 from mailassist.mail.headers import Fields, from_base64, header_text
 from mailassist.mail.limits import MAX_DEPTH, MAX_PARTS, Unreadable
 
@@ -25,8 +25,8 @@ _UNFOLDED = Compat32(max_line_length=None)
 _CONTENT_FIELDS = (b"content-type", b"content-transfer-encoding", b"content-disposition", b"content-id")
 _MEDIA_TYPE = re.compile(r"\s*+([\w.+-]++/[\w.+-]++)")
 _PARAMETER = re.compile(r"""[;\s](charset|format|delsp)\s*+=\s*+["']?(?:3d)?([\w.:-]*+)""")
-# Stating MIME's default says no more than leaving the parameter out (RFC 2045, 5.2).
-_DEFAULTS = ("", "us-ascii", "ascii", "ansi_x3.4-1968")
+# Mailing lists append plain text to a base64 body, below a blank line or a rule.
+_FOOTER = re.compile(rb"\n(?:\r?\n[A-Za-z0-9+/=]*+[ \t]*+[^\s]|--|__)")
 _BOUNDARY = re.compile(rb'boundary(?:\*\d?\*?)?\s*+=\s*+"?([^"\r\n;]{0,70})', re.IGNORECASE)
 
 
@@ -79,7 +79,7 @@ def _check_part_count(entity: bytes) -> None:
 def _content_type(value: str) -> tuple[str, dict[str, str]]:
     value = value.lower()
     found = _MEDIA_TYPE.match(value)
-    parameters = {name: given for name, given in _PARAMETER.findall(value) if given not in _DEFAULTS}
+    parameters = {name: given for name, given in _PARAMETER.findall(value) if given not in DEFAULT_LABELS}
     return found[1] if found else "text/plain", parameters
 
 
@@ -151,7 +151,9 @@ def _children(node: StandardPart) -> list[StandardPart]:
 def _standard_content(node: StandardPart) -> bytes:
     if node.is_multipart():
         return b"".join(child.as_bytes(policy=_UNFOLDED) for child in _children(node))
+    if str(node.get("content-transfer-encoding", "")).strip().lower() == "base64":
+        text = str(node.get_payload()).strip().encode("ascii", "replace")
+        return b"".join(map(from_base64, _FOOTER.split(text, 1)[0].split(b"=")))
     data = node.get_payload(decode=True)
     assert isinstance(data, bytes)
-    was_cut = any(isinstance(defect, InvalidBase64LengthDefect) for defect in node.defects)
-    return from_base64(data) if was_cut else data
+    return data

@@ -34,7 +34,7 @@ _STATES = frozenset(map(folded, _STATE_NAMES.split(",")))
 _CATEGORY = re.compile(
     r"category (?:personal|social|promotions|updates|forums|purchases|travel|bills|finance|reservations)$"
     r"|(?:cat[eé]gor(?:ie|ia|ía)|kategor(?:ie|ia|i)|kategória|категори[яї]|категорія|κατηγορία"
-    r"|danh mục|luokka)[ :]|(?:类别|類別|カテゴリ|카테고리)|imap (?:\$|\\|nonjunk|notjunk|junk)"
+    r"|danh mục|luokka)[ :]|(?:类别|類別|カテゴリ|카테고리)"
 )
 _LABEL = re.compile(r'\s*+"((?:[^"\\]|\\.|"")*+)"\s*+(?:,|$)|([^,]++)')
 
@@ -47,11 +47,12 @@ def is_takeout(fields: Fields) -> bool:
 def label_folders(fields: Fields) -> tuple[str, ...]:
     labels = _LABEL.findall(header_text(fields.get(b"x-gmail-labels", b""), "utf-8"))
     names = (quoted.replace('""', '"').replace('\\"', '"') or bare for quoted, bare in labels)
-    folders = [folder_path(name.split("/")) for name in names if _is_place(folded(name))]
+    folders = [folder_path(name.split("/")) for name in names if _is_place(name)]
     # Gmail shows deleted mail and spam under no other label, although it keeps them.
     discarded = [folder for folder in folders if role_of(folder) in (Role.TRASH, Role.JUNK)]
     return tuple(dict.fromkeys(filter(None, discarded or folders))) or (ALL_MAIL,)
 
 
 def _is_place(label: str) -> bool:
-    return label not in _STATES and not _CATEGORY.match(label)
+    is_keyword = label.lstrip().startswith("IMAP_")  # as a mail program set it, such as IMAP_$Forwarded
+    return not (is_keyword or folded(label) in _STATES or _CATEGORY.match(folded(label)))

@@ -68,6 +68,7 @@ def test_charsets_in_body_and_subject(text, codec, label):
         (b"Subject: R\xe9union d\xe9plac\xe9e", "Réunion déplacée"),
         (b"Subject: \x1b$B2q5D\x1b(B\nContent-Type: text/plain; charset=iso-2022-jp", "会議"),
         (b"Subject: K\xc3\xb6ln\nContent-Type: text/plain; charset=utf-16", "Köln"),
+        (b"Subject: =?us-ascii?q?K=C3=B6ln?=", "Köln"),
         (b"X-Broken: one\nstray line\nSubject: After", "After"),
     ],
 )
@@ -91,6 +92,10 @@ def test_subjects(fields, subject):
         (b"ana at example.org (Ana)", "Ana", "ana@example.org"),
         (b"Team: ana@example.org, tom@example.org;", "", "ana@example.org"),
         (b"Ana <@relay.example:ana@example.org>", "Ana", "ana@example.org"),
+        (b"Ana <ana@example.org> <Sales>", "Ana", "ana@example.org"),
+        (b"Ana <ana@example.org (home)>", "Ana", "ana@example.org"),
+        (b'Ana <"ana"@example.org>', "Ana", "ana@example.org"),
+        (b"Ana <=?utf-8?q?ana=40example=2Eorg?=>", "Ana", "ana@example.org"),
         (b"Mail Delivery System", "Mail Delivery System", ""),
     ],
 )
@@ -119,6 +124,13 @@ def test_senders(field, name, address):
         "2024-03-05T10:15:00+01:00",
         "2024-03-05 09:15:00",
         "2024/03/05 09:15:00",
+        "2024-03-05 10:15:00 CET",
+        "2024-03-05 10:15:00.123 +0100 CET",
+        "2024-03-05 09:15:00 UTC",
+        "2024-03-05T04:15:00.5-05:00",
+        "Tue, 5 Mar 2024 09:15:00.123 +0000",
+        "Tue, 5 Mar 2024 04:15:00 Eastern Standard Time",
+        "Mar 5, 2024 at 9:15 AM",
     ],
 )
 def test_dates(date):
@@ -193,6 +205,13 @@ QUOTED = b"Content-Type: text/plain; charset=utf-8\nContent-Transfer-Encoding: Q
 )
 def test_bodies(message, text):
     assert parsed(*message).body == text
+
+
+@pytest.mark.parametrize("text", ["Grüße", "Grüße!", "Grüße!!"])
+@pytest.mark.parametrize("footer", [b"\n____\nThe list\n", b"-- \nThe list\n", b"\nTo leave, write to us.\n"])
+def test_a_list_footer_does_not_garble_base64(text, footer):
+    head = b"Content-Type: text/plain; charset=utf-8\nContent-Transfer-Encoding: base64\n\n"
+    assert parse_message(head + base64.encodebytes(text.encode()) + footer).body == text
 
 
 def test_copies_are_one_message_however_they_were_stored():

@@ -116,6 +116,10 @@ def test_other_files_are_refused_by_name(tmp_path, name, data, named):
         find_sources(write(tmp_path, {name: data}) / name)
 
 
+def test_keywords_set_over_imap_are_not_folders():
+    assert label_folders({b"x-gmail-labels": b"IMAP_$Forwarded,IMAP_Old,IMAP help"}) == ("IMAP help",)
+
+
 def test_foreign_mail_in_a_tree_is_mentioned(tmp_path):
     skipped = []
     find_sources(write(tmp_path, {"A": mbox("A"), "old.pst": b"!BDN", "photo.jpg": b"\xff\xd8"}), skipped)
