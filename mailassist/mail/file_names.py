@@ -1,6 +1,7 @@
 """Names from mail, made safe to create on any system."""
 
 import re
+import sys
 import unicodedata
 
 from mailassist.mail.headers import one_line
@@ -15,6 +16,8 @@ _WINDOWS_DEVICE = re.compile(
 def safe_name(name: str, max_bytes: int = 120) -> str:
     """One visible file name, never a path, and never empty."""
     name = _FORBIDDEN.sub("_", one_line(unicodedata.normalize("NFC", name[-1000:]))).strip(". ")
+    encoding = sys.getfilesystemencoding()  # outside a UTF-8 locale, it lacks most scripts
+    name = name.encode(encoding, "replace").decode(encoding).replace("?", "_")
     if len(name.encode()) > max_bytes:
         suffix = _suffix(name)
         name = name.encode()[: max_bytes - len(suffix)].decode(errors="ignore").rstrip(". ") + suffix

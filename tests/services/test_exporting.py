@@ -126,3 +126,12 @@ def test_a_cancelled_export_leaves_nothing(library, tmp_path):
     with pytest.raises(Cancelled):
         export(library, tmp_path / "out", "mbox", cancel)
     assert not any((tmp_path / "out").iterdir())
+
+
+def test_names_that_the_locale_cannot_spell_survive(library, tmp_path, monkeypatch):
+    add_mail(library, {"工作/会议": [mail()], "工作/旅行": [mail()]})
+    monkeypatch.setattr("sys.getfilesystemencoding", lambda: "ascii")
+    export(library, tmp_path / "out")
+    assert all(path.name.isascii() for path in (tmp_path / "out").rglob("*"))
+    [found] = find_mail([tmp_path / "out"], "Again")
+    assert sorted(source.folder for source in found.sources) == ["工作/会议", "工作/旅行"]
