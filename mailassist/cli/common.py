@@ -14,6 +14,7 @@ from mailassist.store.library import Library
 json_option = click.option("--json", "as_json", is_flag=True, help="Print one JSON object a line.")
 account_option = click.option("--account", metavar="NAME", help="The account, if there are several.")
 message_id_type = click.IntRange(1, 2**63 - 1)
+message_id_type.name = "message id"
 
 # Mail must not be able to send escape sequences to the terminal.
 _CONTROLS = {code: "\ufffd" for code in (*range(32), *range(127, 160)) if chr(code) not in "\n\t"}

@@ -4,6 +4,7 @@ import click
 
 from mailassist.cli.common import (
     account_option,
+    counted,
     json_option,
     open_library,
     print_json,
@@ -45,7 +46,7 @@ def _replay(library: Library, account: Account, newest: int | None, as_json: boo
         print_json({"protocol": "replay", "account": account.name} | result._asdict())
     elif result:
         print_text(
-            f"{account.name}: {result.scored:,} filed messages, each suggested from earlier mail alone"
+            f"{account.name}: {counted(result.scored, 'filed message')}, suggested from earlier mail alone"
         )
         print_text(f"  First suggestion right  {result.top1:6.1%}")
         print_text(f"  Among the three         {result.top3:6.1%}")

@@ -8,7 +8,7 @@ import click
 
 from mailassist.cli.asking import ask_secret
 from mailassist.cli.common import counted, json_option, open_library, print_json, progress_bar, say
-from mailassist.store.accounts import account_named
+from mailassist.store.accounts import account_id
 
 
 @click.command()
@@ -24,7 +24,7 @@ def export(target: Path, format: str, account: str | None, offline: bool, as_jso
     from mailassist.services.server_accounts import credentials_for
 
     with open_library() as library, progress_bar() as progress:
-        only = account_named(library, account).id if account else None
+        only = account_id(library, account)
         complete = partial(fetch_whole, credentials=partial(credentials_for, library, ask=ask_secret))
         report = exporting.export(library, target, format, progress, only, None if offline else complete)
     for note in report.notes:

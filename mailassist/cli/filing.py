@@ -4,7 +4,7 @@ import click
 
 from mailassist.cli.common import counted, json_option, message_id_type, open_library, print_json, say
 from mailassist.services import filing
-from mailassist.services.folders import create_folder, folders_named
+from mailassist.services.folders import create_folder, folders_named, only
 from mailassist.store.accounts import all_accounts
 from mailassist.store.folders import all_folders
 from mailassist.store.journal import Batch
@@ -26,10 +26,11 @@ def file(ids: tuple[int, ...], path: str, create: bool, as_json: bool) -> None:
             targets = {
                 account: create_folder(library, account, path)
                 if create
-                else folders_named(library, path, account)[0]
+                else only(folders_named(library, path, account))
                 for account in {message.account for message in messages}
             }
             batch = filing.file_messages(library, [(m.id, targets[m.account].id) for m in messages])
+        path = next(iter(targets.values())).path
         if batch is None:
             say(f"Already in {path}.")
         elif as_json:

@@ -5,7 +5,7 @@ import click
 from mailassist.cli.common import account_option, json_option, open_library, print_json, print_text
 from mailassist.errors import UserError
 from mailassist.mail.roles import Role
-from mailassist.services.folders import create_folder, one_folder, rename_folder, suggestible
+from mailassist.services.folders import branch_named, create_folder, one_folder, rename_folder, suggestible
 from mailassist.store import folders as stored
 from mailassist.store.accounts import account_named, all_accounts
 
@@ -58,8 +58,11 @@ def create(path: str, account: str | None) -> None:
 @account_option
 def rename(path: str, new_path: str, account: str | None) -> None:
     """Rename a folder, keeping what was learned."""
-    with open_library() as library:
-        rename_folder(library, one_folder(library, path, account), new_path)
+    if not new_path.strip("/ "):
+        raise UserError("Give the folder a new name.")
+    with open_library() as library, library.transaction():
+        for folder, rest in branch_named(library, path, account).items():
+            rename_folder(library, folder, new_path + rest)
 
 
 @folders.command()
@@ -68,8 +71,9 @@ def rename(path: str, new_path: str, account: str | None) -> None:
 @account_option
 def exclude(path: str, undo: bool, account: str | None) -> None:
     """Never suggest a folder or its subfolders."""
-    with open_library() as library:
-        stored.set_excluded(library, one_folder(library, path, account).id, not undo)
+    with open_library() as library, library.transaction():
+        for folder in branch_named(library, path, account):
+            stored.set_excluded(library, folder.id, not undo)
 
 
 @folders.command("role")
@@ -91,11 +95,18 @@ def set_role(path: str, role: str, account: str | None) -> None:
 @account_option
 def pin(sender: str, path: str, undo: bool, account: str | None) -> None:
     """Always suggest a folder first for mail from an address."""
+    from mailassist.mail.addresses import parse_sender
+
+    address = parse_sender(sender).address
+    if not address:
+        raise UserError(f"{sender!r} is not an address. Give a whole one, like ana@example.org.")
     with open_library() as library:
         folder = one_folder(library, path, account)
         if undo:
-            stored.unpin(library, folder.account, sender)
+            if stored.pins(library).get((folder.account, address)) != folder.id:
+                raise UserError(f"{address} is not pinned there. `mailassist folders` shows the pins.")
+            stored.unpin(library, folder.account, address)
         elif folder in suggestible(stored.all_folders(library)):
-            stored.pin(library, sender, folder)
+            stored.pin(library, address, folder)
         else:
             raise UserError(f"{folder.path} is never suggested. Pin the sender to another folder.")

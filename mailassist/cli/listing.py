@@ -5,12 +5,12 @@ from datetime import UTC, datetime, timedelta
 
 import click
 
-from mailassist.cli.common import json_option, open_library, print_json, print_text
+from mailassist.cli.common import account_option, json_option, open_library, print_json, print_text, say
 from mailassist.services.folders import folders_named
-from mailassist.store.accounts import all_accounts
+from mailassist.store.accounts import account_id, all_accounts
 from mailassist.store.folders import all_folders
 from mailassist.store.library import Library
-from mailassist.store.messages import all_ids, ids_in_folder, original, summaries
+from mailassist.store.messages import all_ids, ids_in_folders, original, summaries
 
 _PAGE = 1000
 _EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
@@ -20,21 +20,27 @@ full_option = click.option("--full", is_flag=True, help="Add each message's text
 
 @click.command("list")
 @click.option("--folder", metavar="NAME", help="Only this folder's messages.")
+@account_option
 @full_option
 @json_option
-def list_messages(folder: str | None, full: bool, as_json: bool) -> None:
+def list_messages(folder: str | None, account: str | None, full: bool, as_json: bool) -> None:
     """List messages, newest first."""
     with open_library() as library:
-        if folder is None:
-            ids = all_ids(library)
+        only = account_id(library, account)
+        if folder is not None:
+            ids = ids_in_folders(library, [each.id for each in folders_named(library, folder, only)])
+        elif only:
+            ids = ids_in_folders(library, [each.id for each in all_folders(library) if each.account == only])
         else:
-            ids = [
-                each for found in folders_named(library, folder) for each in ids_in_folder(library, found.id)
-            ]
+            ids = all_ids(library)
+        if not all_accounts(library):
+            say(f"The library in {library.folder} is empty. `mailassist import PATH` adds mail.")
         print_messages(library, ids, full, as_json)
 
 
 def print_messages(library: Library, ids: Sequence[int], full: bool, as_json: bool) -> None:
+    from rich.cells import set_cell_size  # Chinese and emoji take two columns
+
     accounts = {account.id: account.name for account in all_accounts(library)}
     paths = {folder.id: folder.path for folder in all_folders(library)}
     if full:
@@ -65,7 +71,7 @@ def print_messages(library: Library, ids: Sequence[int], full: bool, as_json: bo
                 print_json(record)
                 continue
             print_text(
-                f"{message.id:>6}  {date or '':10.10}  {', '.join(folders):20.20}  "
+                f"{message.id:>6}  {date or '':10.10}  {set_cell_size(', '.join(folders), 20)}  "
                 f"{message.sender:28.28}  {message.subject}"
             )
             if full:

@@ -1,12 +1,16 @@
 """The top-level command: its options, and the list of its subcommands."""
 
+import errno
 import io
 import os
 import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
 import click
+from click.exceptions import NoArgsIsHelpError
 from platformdirs import user_data_path
 
 from mailassist import __version__
@@ -30,14 +34,42 @@ from mailassist.cli.common import library_folder
 from mailassist.errors import UserError
 
 
+@contextmanager
+def _one_line_errors() -> Iterator[None]:
+    try:
+        yield
+    except UserError as error:
+        raise click.ClickException(" ".join(str(error).splitlines())) from error
+    except UnicodeEncodeError as error:
+        if error.encoding != "utf-8":
+            raise
+        raise click.ClickException(
+            "What was typed is not valid text. Check the terminal's encoding."
+        ) from error
+    except OSError as error:
+        if error.errno != errno.ENOSPC:
+            raise
+        raise click.ClickException("The disk is full. Free some space and try again.") from error
+    except NoArgsIsHelpError:
+        raise
+    except click.UsageError as error:
+        command = error.ctx.command_path if error.ctx else "mailassist"
+        cause = " ".join(error.format_message().split())
+        raise click.UsageError(f"{cause} See `{command} --help`.") from error
+
+
 class _Group(click.Group):
+    def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
+        with _one_line_errors():
+            return super().parse_args(ctx, args)
+
     def invoke(self, ctx: click.Context) -> Any:
         if isinstance(sys.stdout, io.TextIOWrapper):
             sys.stdout.reconfigure(errors="replace")  # not every terminal can show every script
-        try:
-            return super().invoke(ctx)
-        except UserError as error:
-            raise click.ClickException(" ".join(str(error).splitlines())) from error
+        with _one_line_errors():
+            result = super().invoke(ctx)
+            sys.stdout.flush()  # now, while a closed pipe or a full disk can still be handled
+            return result
 
 
 @click.group(

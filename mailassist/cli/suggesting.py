@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING
 import click
 
 from mailassist.cli.common import (
+    account_option,
     counted,
     json_option,
     open_library,
@@ -17,9 +18,10 @@ from mailassist.cli.common import (
     say,
 )
 from mailassist.services.folders import folders_named, inboxes
+from mailassist.store.accounts import account_id
 from mailassist.store.folders import Folder
 from mailassist.store.library import Library
-from mailassist.store.messages import Summary, ids_in_folder, original, summaries
+from mailassist.store.messages import Summary, ids_in_folders, original, summaries
 
 if TYPE_CHECKING:
     from mailassist.services.suggesting import Suggestion
@@ -43,11 +45,13 @@ def train(as_json: bool) -> None:
 
 @click.command()
 @click.option("--folder", metavar="NAME", help="This folder's messages, in place of the inboxes'.")
+@account_option
 @json_option
-def suggest(folder: str | None, as_json: bool) -> None:
+def suggest(folder: str | None, account: str | None, as_json: bool) -> None:
     """Rank folders for each message in the inboxes."""
     with open_library() as library:
-        folders = inboxes(library) if folder is None else folders_named(library, folder)
+        only = account_id(library, account)
+        folders = inboxes(library, only) if folder is None else folders_named(library, folder, only)
         if not folders:
             say("There is no inbox. Name a folder with --folder, or import some mail.")
         for message, suggestions in _suggestions(library, folders):
@@ -87,7 +91,7 @@ def print_demo() -> None:
 def _suggestions(library: Library, folders: list[Folder]) -> Iterator[tuple[Summary, list["Suggestion"]]]:
     from mailassist.services.suggesting import Suggester
 
-    ids = [message for folder in folders for message in ids_in_folder(library, folder.id)]
+    ids = ids_in_folders(library, [folder.id for folder in folders])
     suggester = Suggester(library)
     for start in range(0, len(ids), _PAGE):
         page = ids[start : start + _PAGE]

@@ -1,11 +1,13 @@
 """Finds, creates and renames folders, and says which may be suggested."""
 
+import unicodedata
 from difflib import get_close_matches
 
 from mailassist.errors import UserError
+from mailassist.mail.headers import one_line
 from mailassist.mail.roles import Role
 from mailassist.store import folders as stored
-from mailassist.store.accounts import account_named, all_accounts
+from mailassist.store.accounts import account_id, all_accounts
 from mailassist.store.folders import Folder, all_folders
 from mailassist.store.library import Library
 from mailassist.store.servers import delimiter_of
@@ -16,9 +18,7 @@ MAX_PATH_LENGTH = 500
 def folders_named(library: Library, path: str, account: int | None = None) -> list[Folder]:
     """One for each account that has it. Case matters only where it tells two folders apart."""
     folders = [folder for folder in all_folders(library) if account in (None, folder.account)]
-    found = [folder for folder in folders if folder.path == path] or [
-        folder for folder in folders if folder.path.casefold() == path.casefold()
-    ]
+    found = _matching(folders, path)
     if not found:
         close = get_close_matches(path, [folder.path for folder in folders], n=1)
         remedy = f"Did you mean {close[0]!r}?" if close else "`mailassist folders` lists them."
@@ -27,15 +27,38 @@ def folders_named(library: Library, path: str, account: int | None = None) -> li
 
 
 def one_folder(library: Library, path: str, account_name: str | None = None) -> Folder:
-    account = account_named(library, account_name).id if account_name else None
-    first, *others = folders_named(library, path, account)
+    return only(folders_named(library, path, account_id(library, account_name)))
+
+
+def only(namesakes: list[Folder]) -> Folder:
+    first, *others = namesakes
+    if any(other.account != first.account for other in others):
+        raise UserError(f"Several accounts have a folder called {first.path!r}. Choose one with --account.")
     if others:
-        raise UserError(f"Several folders are called {path!r}. Give its exact name, and --account.")
+        raise UserError(f"That could be {first.path!r} or {others[0].path!r}. Give its exact name.")
     return first
 
 
-def inboxes(library: Library) -> list[Folder]:
-    return [folder for folder in all_folders(library) if folder.role is Role.INBOX]
+def branch_named(library: Library, path: str, account_name: str | None = None) -> dict[Folder, str]:
+    """The folder or, if the path is only a heading, the topmost below it. Each with the rest of its path."""
+    account = account_id(library, account_name)
+    folders = [folder for folder in all_folders(library) if account in (None, folder.account)]
+    heading = _tidied(path)
+    below = [folder for folder in folders if folder.is_within(heading)]
+    if _matching(folders, path) or not below:
+        return {one_folder(library, path, account_name): ""}
+    only(list({folder.account: folder._replace(path=heading) for folder in below}.values()))
+    return {
+        folder: folder.path.removeprefix(heading)
+        for folder in below
+        if not any(other != folder and folder.is_within(other.path) for other in below)
+    }
+
+
+def inboxes(library: Library, account: int | None = None) -> list[Folder]:
+    return [
+        each for each in all_folders(library) if each.role is Role.INBOX and account in (None, each.account)
+    ]
 
 
 def suggestible(folders: list[Folder]) -> list[Folder]:
@@ -53,12 +76,11 @@ def suggestible(folders: list[Folder]) -> list[Folder]:
 
 def create_folder(library: Library, account: int, path: str) -> Folder:
     """Or returns it, if it exists. A server gets the folder when mail is first filed there."""
-    path = _tidy(path)
+    path = _checked(path)
     with library.transaction():
-        try:
-            return folders_named(library, path, account)[0]
-        except UserError:
-            delimiter = delimiter_of(library, account)
+        if found := _matching([each for each in all_folders(library) if each.account == account], path):
+            return only(found)
+        delimiter = delimiter_of(library, account)
         if delimiter not in ("", "/") and delimiter in path:
             raise UserError(f"This server allows no {delimiter!r} in a folder's name. Choose another name.")
         return stored.folder_by_id(library, stored.ensure_folder(library, account, path))
@@ -66,7 +88,7 @@ def create_folder(library: Library, account: int, path: str) -> Folder:
 
 def rename_folder(library: Library, folder: Folder, path: str) -> None:
     """Its subfolders follow. What was learned stays, since models know folders by id."""
-    path = _tidy(path)
+    path = _checked(path)
     if any(account.remote and account.id == folder.account for account in all_accounts(library)):
         raise UserError("Rename a server's folder in your mail client; the next sync follows it.")
     with library.transaction():
@@ -83,9 +105,21 @@ def rename_folder(library: Library, folder: Folder, path: str) -> None:
             stored.set_path(library, each, new_path)
 
 
-def _tidy(path: str) -> str:
-    parts = [" ".join(part.split()) for part in path.split("/")]
-    tidy = "/".join(part for part in parts if part)
-    if not tidy or len(tidy) > MAX_PATH_LENGTH or not tidy.isprintable():
+def _matching(folders: list[Folder], path: str) -> list[Folder]:
+    loosely = _tidied(path).casefold()
+    return [folder for folder in folders if folder.path == path] or [
+        folder for folder in folders if _tidied(folder.path).casefold() == loosely
+    ]
+
+
+def _tidied(path: str) -> str:
+    parts = (" ".join(part.split()) for part in unicodedata.normalize("NFC", path).split("/"))
+    return "/".join(filter(None, parts))
+
+
+def _checked(path: str) -> str:
+    tidy = _tidied(path)
+    # Not str.isprintable, which refuses the joiners in emoji and Persian.
+    if not tidy or len(tidy) > MAX_PATH_LENGTH or one_line(tidy) != tidy:
         raise UserError(f"A folder's name needs 1 to {MAX_PATH_LENGTH} printable characters.")
     return tidy

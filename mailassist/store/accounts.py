@@ -28,6 +28,11 @@ def account_named(library: Library, name: str) -> Account:
     raise UserError(f"There is no account called {name!r}. Accounts: {known}.")
 
 
+def account_id(library: Library, name: str | None) -> int | None:
+    """For an --account that may have been left out."""
+    return account_named(library, name).id if name else None
+
+
 def ensure_account(library: Library, name: str, *, remote: bool = False) -> Account:
     if not name.strip():
         raise UserError("An account needs a name.")
@@ -58,3 +63,5 @@ def erase_traces(library: Library) -> None:
     with library.explained():
         library.db.execute("VACUUM")
         library.db.execute("PRAGMA wal_checkpoint(TRUNCATE)")
+    if left := next((library.folder / "models").rglob("*.npz"), None):
+        raise UserError(f"The account is removed, but the models in {left.parent} remain. Delete them.")

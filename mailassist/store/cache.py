@@ -38,8 +38,9 @@ class Cache:
                 if self.mark == self._current_mark():
                     draft.replace(self._path(name))
         except OSError as error:
+            remedy = "Check its permissions" if isinstance(error, PermissionError) else "Free some space"
             raise UserError(
-                f"Cannot save a model in {self._folder}: {error.strerror}. Free some space and train again."
+                f"Cannot save a model in {self._folder}: {error.strerror}. {remedy} and train again."
             ) from error
 
     def load(self, name: str) -> Arrays | None:
@@ -52,7 +53,8 @@ class Cache:
             return None
 
     def discard(self, name: str) -> None:
-        self._path(name).unlink(missing_ok=True)
+        with suppress(OSError):  # reading needs no permission to write
+            self._path(name).unlink()
 
     def saved_at(self, name: str) -> float | None:
         try:

@@ -80,6 +80,15 @@ def ids_in_folder(library: Library, folder: int) -> list[int]:
     )
 
 
+def ids_in_folders(library: Library, folders: Iterable[int]) -> list[int]:
+    """Newest first, and each once."""
+    return library.column(
+        """SELECT message FROM placements WHERE folder IN (SELECT value FROM json_each(?))
+           GROUP BY message ORDER BY date DESC, message DESC""",
+        id_list(folders),
+    )
+
+
 def all_ids(library: Library) -> list[int]:
     """Newest first."""
     return library.column("SELECT id FROM messages ORDER BY date DESC, id DESC")

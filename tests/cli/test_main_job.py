@@ -37,6 +37,10 @@ def test_mistakes_get_one_line(command, tmp_path):
         (["suggest", "--folder", "Travl"], "Did you mean 'Travel'?"),
         (["file", 7, "--to", "Travel"], "no message 7"),
         (["undo"], "nothing to undo"),
+        (["file", "x", "--to", "Travel"], "not a valid message id"),
+        (["lst"], "--help"),
+        (["--libary"], "--help"),
+        (["import", tmp_path / "mail", "--account", "caf\udce9"], "not valid text"),
     ]:
         [line] = command(*arguments, fails=True).stderr.splitlines()
         assert expected in line
@@ -58,3 +62,11 @@ def test_the_demo_prints_without_a_display():
 def test_the_command_line_starts_without_heavy_imports():
     code = "import sys, mailassist.cli.main; print(*sys.modules)"
     assert not {"numpy", "numba", "sklearn", "PySide6", "imapclient"} & set(python("-c", code).stdout.split())
+
+
+def test_models_that_outlive_their_account_are_reported(command, library, tmp_path, monkeypatch):
+    command("import", write_mboxes(tmp_path / "mail", {"Travel": [mail()]}))
+    (library.folder / "models").mkdir(exist_ok=True)
+    (library.folder / "models" / "meaning.npz").touch()
+    monkeypatch.setattr("shutil.rmtree", lambda *_, **__: None)  # as in a read-only folder
+    assert "remain" in command("account", "remove", "Local", "--yes", fails=True).stderr
