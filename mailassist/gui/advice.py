@@ -9,8 +9,10 @@ from PySide6.QtCore import QObject, QTimer, Signal
 from mailassist.gui.filer import Filer
 from mailassist.gui.session import Session
 from mailassist.gui.text import tr
+from mailassist.gui.upkeep import LIBRARY_LANE
 from mailassist.gui.work import tasks
 from mailassist.gui.work.calls import Failure
+from mailassist.gui.work.jobs import Job
 from mailassist.gui.work.tasks import Choice
 
 # A few rows at a time, so that a newly opened message never waits long for its turn.
@@ -43,6 +45,7 @@ class Advice(QObject):
         session.mail_changed.connect(self._outdate)
         session.trained.connect(self._outdate)
         session.rules_changed.connect(self._follow_rules)
+        session.jobs.ended.connect(self._follow_job)
         filer.settled.connect(self._carry_on)
 
     def for_row(self, message: int) -> list[Choice] | None:
@@ -79,6 +82,12 @@ class Advice(QObject):
             self._known.clear()
         self._carry_on()
         self.rows_changed.emit()
+
+    def _follow_job(self, job: Job) -> None:
+        """What was suggested from half an import is no stand-in while waiting for better."""
+        if job.lane == LIBRARY_LANE:
+            self._known.clear()
+            self._outdate()
 
     def _follow_rules(self) -> None:
         self._outdate()

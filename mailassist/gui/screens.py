@@ -42,7 +42,7 @@ class Screens(QSplitter):
             commands.history: HistoryPage,
         }
         self._pages: dict[QAction, Page] = {}  # each is made when it is first wanted
-        self._awaits_inbox = False
+        self._awaited: int | None = None  # the account whose inbox opens as soon as it has one
 
         for action in self._makers:
             action.triggered.connect(lambda _=False, action=action: self.show_page(action))
@@ -62,6 +62,7 @@ class Screens(QSplitter):
         self.mail.drag_ended.connect(self.sidebar.end_drag)
         self.mail.column.listing_changed.connect(self._mark_place)
         self._session.folders_changed.connect(self._follow_folders)
+        context.filer.settled.connect(self._stay)
 
     def take_focus(self) -> None:
         page = self.stack.currentWidget()
@@ -88,8 +89,12 @@ class Screens(QSplitter):
         largest = sorted(self._session.folders.values(), key=lambda folder: -folder.size)
         self.show_folder(next((folder.id for folder in inboxes + largest), None))
 
+    def await_inbox(self, account: int) -> None:
+        self._awaited = account
+        self._follow_folders()
+
     def _show_mail(self, listing: Listing, focus: bool = True) -> None:
-        self._awaits_inbox = False
+        self._awaited = None
         self.stack.setCurrentWidget(self.mail)
         self.mail.column.open(listing)
         if focus:
@@ -134,9 +139,17 @@ class Screens(QSplitter):
         )
         self.sidebar.tree.mark(self.mail.column.lister.listing.folder if page is self.mail else None)
 
+    def _stay(self) -> None:
+        """The list must not be swapped under someone who has begun filing."""
+        self._awaited = None
+
     def _follow_folders(self) -> None:
         """A first import brings its folders one by one, and the inbox may not be the first."""
-        lost = self.mail.column.folder not in self._session.folders
-        if lost or (self._awaits_inbox and self._session.inboxes and self.stack.currentWidget() is self.mail):
+        awaited = [inbox.id for inbox in self._session.inboxes if inbox.account == self._awaited]
+        if awaited and self.stack.currentWidget() is self.mail:
+            self.show_folder(awaited[0])
+        elif self.mail.column.folder not in self._session.folders:
             self.show_inbox()
-            self._awaits_inbox = not self._session.inboxes
+            shown = self._session.folders.get(self.mail.column.folder or 0)
+            if shown and not self._session.inboxes:
+                self._awaited = shown.account

@@ -76,6 +76,12 @@ class Session(QObject):
     def path(self, folder: int) -> str:
         return self.folders[folder].path if folder in self.folders else ""
 
+    def account_note(self, folder: int) -> str:
+        """Its account's name, where there are several to tell apart."""
+        if len(self.accounts) < 2 or folder not in self.folders:
+            return ""
+        return self.accounts[self.folders[folder].account].name
+
     def notify(self, text: str, button: str = "", action: Callable[[], object] | None = None) -> None:
         self.noticed.emit(Notice(text, button, action))
 

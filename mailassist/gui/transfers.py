@@ -52,6 +52,7 @@ class Transfers(QObject):
 
     def refresh(self) -> None:
         if not imported_paths(self._session.library):
+            self._session.notify(tr("No files have been imported"), tr("Import"), self.offer_import)
             return
         self._session.jobs.start(tr("Importing"), tasks.refresh, then=self._report, lane=LIBRARY_LANE)
 

@@ -1,7 +1,9 @@
+import pytest
 from PySide6.QtCore import QPoint, QPointF, Qt
 from PySide6.QtGui import QWheelEvent
 from PySide6.QtWidgets import QApplication
 
+from mailassist.gui.look.painting import initials
 from mailassist.services.searching import Searcher
 from mailassist.services.similar import similar_messages
 from mailassist.services.tagging import tag_counts
@@ -100,3 +102,28 @@ def test_proposed_folders_are_renamed_dismissed_accepted_and_undone(open_window,
     assert len(proposed.entries) == len(others)
     app.press("Ctrl+Z")
     assert (app.folder("Mine").size, len(proposed.entries)) == (0, len(others) + 1)
+
+
+def test_leaving_insights_and_coming_back_does_not_start_over(app):
+    app.press("Ctrl+5")
+    measuring = app.session.jobs.in_lane("Measuring")
+    measuring[0].set_paused(True)
+    app.press("Ctrl+6", "Ctrl+5")
+    assert app.session.jobs.in_lane("Measuring") == measuring
+
+
+def test_insights_never_show_one_accounts_figures_under_anothers_name(open_window, sample):
+    add_mail(sample, filed_by_topic(2), "Small")
+    app = open_window(sample)
+    app.press("Ctrl+5")
+    app.finish_jobs()
+    figures = app.texts()
+    app.page.accounts.setFocus()
+    app.press("Down", "Up")
+    app.finish_jobs()
+    assert app.texts() == figures and "First suggestion right" in figures
+
+
+@pytest.mark.parametrize("name", ["", "ada.king", "ada.king@example.org", "Ada B. King"])
+def test_a_person_has_the_same_initials_in_every_list(name):
+    assert initials(name, "ada.king@example.org") == "AK"

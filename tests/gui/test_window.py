@@ -12,7 +12,7 @@ from mailassist.services.training import last_trained
 from mailassist.sources.discover import Store
 from mailassist.store.messages import message_count
 from tests.gui.driving import Driver
-from tests.mailboxes import filed_by_topic, mail, write_mboxes
+from tests.mailboxes import add_mail, filed_by_topic, mail, write_mboxes
 
 
 def test_first_launch_imports_a_found_store_trains_by_itself_and_refreshes(
@@ -178,3 +178,26 @@ def test_strings_can_be_collected_for_translation():
     ]
     assert len(calls) > 200
     assert [ast.unparse(call) for call in calls if not isinstance(call.args[0], ast.Constant)] == []
+
+
+def test_refresh_says_when_no_file_was_imported(open_window, library):
+    app = open_window(library)
+    app.window.transfers.refresh()
+    assert app.notice == "No files have been imported"
+
+
+def test_suggestions_from_before_an_import_ended_are_not_offered_after_it(app, tmp_path):
+    advice, other, kept = app.window.context.advice, app.ids[1], []
+    app.until(lambda: advice.for_row(other))
+    app.session.jobs.ended.connect(lambda _: kept.append(advice.for_row(other)))
+    app.window.transfers.import_paths([write_mboxes(tmp_path / "more", {"Old": [mail("More")]})], "More")
+    app.until(lambda: kept)
+    assert kept[0] is None
+
+
+def test_review_names_the_account_when_there_are_several(open_window, sample):
+    add_mail(sample, filed_by_topic(2) | {"Inbox": [mail("Waiting")]}, "Second")
+    app = open_window(sample)
+    app.press("Ctrl+2")
+    model = app.page.list.review
+    assert [model.describe(group) for group in app.page.groups].count("1 message in Second") == 1

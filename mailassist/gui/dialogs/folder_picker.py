@@ -74,8 +74,7 @@ class FolderPicker(Dialog):
         text = folder.path.replace("/", " / ")
         if choice := self._offer.get(folder.id):
             return Entry(folder.id, text, "spark", confidence(choice.confidence))
-        names_account = self._account is None and len(self._session.accounts) > 1
-        tail = self._session.accounts[folder.account].name if names_account else ""
+        tail = self._session.account_note(folder.id) if self._account is None else ""
         return Entry(folder.id, text, folder.role or "folder", tail)
 
     def _choose(self, value: int | str | None) -> None:

@@ -88,13 +88,18 @@ def hue_of(name: str, saturation: int, light: int, dark: int) -> QColor:
     )
 
 
-def draw_avatar(painter: QPainter, area: QRect, name: str, address: str) -> None:
-    words = (name or address.partition("@")[0].replace(".", " ")).split()
+def initials(name: str, address: str) -> str:
+    is_nameless = address.startswith(name)  # lists show the address, or its start, in place of a name
+    words = (address.partition("@")[0].replace(".", " ") if is_nameless else name).split()
     letters = [word[0] for word in words if word[0].isalnum()]
+    return "".join(letters[:1] + letters[1:][-1:]).upper() or "?"
+
+
+def draw_avatar(painter: QPainter, area: QRect, name: str, address: str) -> None:
     painter.setRenderHint(QPainter.RenderHint.Antialiasing)
     painter.setPen(Qt.PenStyle.NoPen)
     painter.setBrush(hue_of(address, 70 if is_dark() else 150, 228, 62))
     painter.drawEllipse(area)
     painter.setPen(hue_of(address, 140, 68, 205))
     painter.setFont(strong(area.height() / 38))
-    painter.drawText(area, CENTRE, "".join(letters[:1] + letters[1:][-1:]).upper() or "?")
+    painter.drawText(area, CENTRE, initials(name, address))

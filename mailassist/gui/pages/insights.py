@@ -58,6 +58,8 @@ class InsightsPage(Page):
         self.tools.addWidget(Button(tr("Measure Again"), self._measure, icon_name="refresh"))
         self.tools.addWidget(Button(tr("Train Now"), context.upkeep.train_now))
         self._measured: dict[int, Insights] = {}
+        self._measuring: int | None = None
+        self.session.removing.connect(lambda _: self._measured.clear())
         context.upkeep.state_changed.connect(self._describe)
 
     def enter(self) -> None:
@@ -78,18 +80,20 @@ class InsightsPage(Page):
     def _show_account(self) -> None:
         account = self.accounts.currentData()
         if account in self._measured:
+            self.stop_computing()  # or another account's figures would arrive under this one's name
             self._show(account, self._measured[account])
-        else:
+        elif not self.is_computing or account != self._measuring:
             self._measure()
 
     def _measure(self) -> None:
-        account = self.accounts.currentData()
-        text = tr("Each message is suggested for using only the mail that came before it.")
+        account = self._measuring = self.accounts.currentData()
+        self._measured.pop(account, None)
+        text = tr("Each suggestion may use only the mail that came before.")
         self.compute(tr("Measuring"), text, exploring.insights, account, then=partial(self._show, account))
 
     def _show(self, account: int, insights: "Insights") -> None:
         if (score := insights.score) is None:
-            text = tr("File some more mail, then come back to see how the suggestions do.")
+            text = tr("File some more mail, then come back.")
             self.placeholder.show_notice("insights", tr("Too little filed mail to measure"), text)
             return
         self._measured[account] = insights

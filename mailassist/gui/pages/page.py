@@ -63,11 +63,15 @@ class Page(QWidget):
                 else:
                     then(outcome.value)
 
-        if self._job:
-            self._job.cancel()
+        self.stop_computing()
         area.show_notice("history", f"{title}…", text)
         job = self._job = self.session.jobs.start(title, task, *arguments)
         job.finished.connect(ended)
+
+    def stop_computing(self) -> None:
+        if job := self._job:
+            self._job = None
+            job.cancel()
 
     def showEvent(self, event: QShowEvent) -> None:
         if not event.spontaneous():

@@ -56,6 +56,10 @@ class ReviewModel(QAbstractListModel):
         self.rows = rows
         self.endResetModel()
 
+    def describe(self, group: Group) -> str:
+        count, account = messages(len(group.waiting)), self._session.account_note(group.folder)
+        return tr("{messages} in {account}", messages=count, account=account) if account else count
+
     def rowCount(self, parent: Index = TOP) -> int:
         return 0 if parent.isValid() else len(self.rows)
 
@@ -71,7 +75,7 @@ class ReviewModel(QAbstractListModel):
             message = member.message
             return f"{sender_of(message)}, {subject_of(message)}, {confidence(member.choice.confidence)}"
         doubt = [] if group.sure else [tr("not sure")]
-        return ", ".join([self._session.path(group.folder), messages(len(group.waiting)), *doubt])
+        return ", ".join([self._session.path(group.folder), self.describe(group), *doubt])
 
 
 class ReviewPainter(RowPainter):
@@ -110,7 +114,7 @@ class ReviewPainter(RowPainter):
         area = area.adjusted(66, 0, -button.width() - 20, 0)
         path = self._session.path(group.folder).replace("/", " / ")
         area.adjust(draw_text(painter, area, path, face=strong(1.05)) + 10, 0, 0, 0)
-        draw_text(painter, area, messages(len(group.waiting)), "muted", font(0.92))
+        draw_text(painter, area, self._model.describe(group), "muted", font(0.92))
         if not group.sure:
             draw_pill(painter, area, "unsure", tr("Not sure"), "", "warn", "warn_soft")
 

@@ -3,7 +3,7 @@
 import re
 from functools import partial
 
-from PySide6.QtCore import Qt, QTimer
+from PySide6.QtCore import Qt, QTimer, Signal
 from PySide6.QtWidgets import QWidget
 
 from mailassist.gui.dialogs.asking import Dialog
@@ -22,6 +22,8 @@ _OPTION = re.compile(r" \(--[a-z-]+\)")  # the command line's name for a field
 
 
 class AccountDialog(Dialog):
+    added = Signal(object)  # the new account's id
+
     def __init__(
         self, parent: QWidget, session: Session, watchers: Watchers, account: Account | None
     ) -> None:
@@ -81,6 +83,8 @@ class AccountDialog(Dialog):
             self._watchers.release(account.id, credentials)
             if not credentials.is_kept:
                 self._session.notify(tr("There is no keyring, so you will be asked to sign in at each start"))
+            if self._account is None:
+                self.added.emit(account.id)
             super().accept()
             return
         if outcome.failure and outcome.failure.is_bug:

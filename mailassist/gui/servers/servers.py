@@ -56,6 +56,7 @@ class Servers(QObject):
         from mailassist.gui.servers.account_dialog import AccountDialog
 
         dialog = AccountDialog(parent or self._window, self._session, self.watchers, account)
+        dialog.added.connect(self._window.screens.await_inbox)
         dialog.open()
         return dialog
 

@@ -14,7 +14,7 @@ from mailassist.store.accounts import Account
 
 class AccountsPage(ListPage):
     def __init__(self, session: Session) -> None:
-        explanation = tr("Each account’s mail is only ever suggested that account’s folders.")
+        explanation = tr("Mail is only ever filed within its own account.")
         super().__init__(tr("Accounts"), explanation, "inbox", tr("No accounts yet"))
         self._session = session
         self.remove = self.add_row_button(tr("Remove…"), self._confirm_removal, "danger")
