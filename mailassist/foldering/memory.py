@@ -14,6 +14,7 @@ from mailassist.mail.digest import Digest
 
 _MAX_WORDS = 128  # of each message, the most telling
 _SECONDS_A_DAY = 86_400
+_LONG_AGO = -1e9  # days
 
 
 class Encoded(NamedTuple):
@@ -61,8 +62,8 @@ class Memory:
             kept = np.delete(kept, np.argsort(-weights[:words], kind="stable")[_MAX_WORDS:])
             entries, weights = entries.take(kept), weights[: len(kept)]
             index.weigh(entries, self.terms, self.documents, weights)
-        newest = float(self.rows[self.row_count - 1]["day"]) if self.row_count else 0.0
-        day = newest if digest.date is None else digest.date / _SECONDS_A_DAY
+        # Undated mail is near nothing in time: each message gets a year of its own, long ago.
+        day = _LONG_AGO + 365.0 * self.row_count if digest.date is None else digest.date / _SECONDS_A_DAY
         return Encoded(all_terms, kept, entries, weights, day, np.rint(vector * QUANTUM).astype(np.int8))
 
     def remember(self, message: int, encoded: Encoded, folders: list[int]) -> None:

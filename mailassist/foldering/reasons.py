@@ -46,7 +46,7 @@ def _histories(evidence: Evidence, folder: int) -> Iterator[tuple[float, str]]:
         Field.THREAD: (1.8, "in this thread"),
         Field.SENDER: (1.0, "from this sender"),
         Field.TOPIC: (1.0, "with this subject"),
-        Field.AUDIENCE: (1.1, "from this list") if digest.list_id else (0.6, "to the same people"),
+        Field.AUDIENCE: (1.1, "from this list") if digest.list_id else (0.55, "to the same people"),
         Field.CHANNEL: (0.0 if digest.list_id else 0.8, "from this sender to the same people"),
         Field.DOMAIN: (0.7, f"from {domain_of(digest.sender)}"),
     }

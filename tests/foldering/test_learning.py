@@ -93,3 +93,16 @@ def test_calibration_error():
 )
 def test_domain(address, domain):
     assert domain_of(address) == domain
+
+
+def test_mail_without_a_date_is_ranked_by_its_content():
+    def from_ada(digest, dated):
+        return digest._replace(sender="ada@example.org", date=digest.date if dated else None)
+
+    chance, model = random.Random(0), model_of([])
+    # One folder at a time, so that the model comes to trust recency. The first has no dates.
+    for message, folder in enumerate(sorted(list(PATHS) * 45)):
+        digest = digest_of(parse_message(about(PATHS[folder], chance, sender="ada@example.org")))
+        model.learn(message, from_ada(digest, dated=folder > 1), [folder])
+    for digest, folders in digests(60, 9):
+        assert model.rank(999, from_ada(digest, dated=False))[0].folder in folders
