@@ -23,18 +23,22 @@ def overlaps(
 ) -> tuple[np.ndarray, np.ndarray]:
     """The rows met among each term's newest, and their dot products with the query. Borrows `zeros`."""
     cursors = np.empty(len(query), np.int32)
-    met, met_count = np.empty(len(query) * _STEPS_PER_TERM, np.int32), 0
+    most = len(query) * _STEPS_PER_TERM
+    met, gains, steps = np.empty(most, np.int32), np.empty(most, np.float32), 0
     for position in range(len(query)):
         cursors[position] = terms[query[position].term].newest
-    # All terms advance in step, so that their cache misses overlap.
+    # All terms advance in step, and nothing here waits for what is loaded, so their cache misses overlap.
     for _ in range(_STEPS_PER_TERM):
         for position in range(len(query)):
             if cursors[position] != NONE:
                 entry = entries[cursors[position]]
-                met[met_count] = entry.row
-                met_count += zeros[entry.row] == 0
-                zeros[entry.row] += pulls[position] * entry.weight
-                cursors[position] = entry.previous
+                met[steps], gains[steps] = entry.row, pulls[position] * entry.weight
+                cursors[position], steps = entry.previous, steps + 1
+    met_count = 0
+    for step in range(steps):
+        met[met_count] = row = met[step]
+        met_count += zeros[row] == 0
+        zeros[row] += gains[step]
     scores, found = np.empty(met_count, np.float32), 0
     for position in range(met_count):
         row = met[position]
