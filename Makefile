@@ -8,7 +8,7 @@ run: .venv/installed
 	$(BIN)/mailassist --demo
 
 test: .venv/installed-dev
-	$(BIN)/pytest -rs
+	$(BIN)/pytest -rs -n auto --maxprocesses 4
 
 lint: .venv/installed-dev
 	$(BIN)/ruff check

@@ -53,7 +53,7 @@ def fit(passages: list[Passage], wanted: list[set[Key]]) -> dict[str, float]:
         labels += [key(passage.text(*span)) in keys for span in zip(found.starts, found.ends, strict=True)]
         shares += [1 / occurrences[stems] for stems in found.stems]
     # The last column absorbs the message's length, which cannot change the order within it.
-    model = LogisticRegression(C=1, max_iter=500).fit(np.vstack(rows), labels, shares)
+    model = LogisticRegression(max_iter=500).fit(np.vstack(rows), labels, shares)
     return dict(zip(found.signals, model.coef_[0, :-1].round(2).tolist(), strict=True))
 
 

@@ -7,9 +7,8 @@ from typing import Any, NamedTuple
 import numpy as np
 from scipy import sparse
 from sklearn.feature_extraction.text import CountVectorizer, TfidfTransformer
-from sklearn.linear_model import LogisticRegression, SGDClassifier
+from sklearn.linear_model import SGDClassifier
 from sklearn.model_selection import KFold
-from sklearn.multiclass import OneVsRestClassifier
 from sklearn.svm import LinearSVC
 
 from mailassist.foldering.meaning import PART, Meaning
@@ -22,9 +21,7 @@ DEFAULT = "default model"
 _SMALL_FOLDER = 3
 _PEOPLE_WEIGHT, _EMBEDDING_WEIGHT = 0.6, 0.35
 _LEARNERS: dict[str, Any] = {
-    "logistic regression": OneVsRestClassifier(
-        LogisticRegression(C=30, solver="liblinear", dual=True, tol=0.1, random_state=0)
-    ),
+    "logistic regression": SGDClassifier("log_loss", alpha=2e-5, max_iter=10, tol=None, random_state=0),
     "averaged perceptron": SGDClassifier(
         "perceptron",
         penalty=None,

@@ -59,8 +59,9 @@ def fit_scorer(batch: Sequence[Evidence], fits: np.ndarray, sources: np.ndarray,
     kept = chance.random(fits.shape) < _EASY_NEGATIVES_KEPT
     weights = np.where(is_easy, kept / _EASY_NEGATIVES_KEPT, 1)
 
-    linear = LogisticRegression(C=3, max_iter=500)
-    linear.fit(signals[:, weights > 0].T, fits[weights > 0], sample_weight=weights[weights > 0])
+    linear = LogisticRegression(max_iter=500)
+    # Tripling the weights divides the penalty by three.
+    linear.fit(signals[:, weights > 0].T, fits[weights > 0], sample_weight=3 * weights[weights > 0])
     guess = np.vstack([linear.coef_.T, linear.intercept_])
     guesses = first_guesses(signals, guess)
 
