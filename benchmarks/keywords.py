@@ -14,8 +14,8 @@ from sklearn.model_selection import KFold
 
 from mailassist.mail.tokens import tokenize
 from mailassist.tagging.keywords import best_phrases, keywords
-from mailassist.tagging.passage import Passage, read
-from mailassist.tagging.phrases import phrases
+from mailassist.tagging.passage import read
+from mailassist.tagging.phrases import Phrases, phrases
 from mailassist.tagging.rarity import Rarity
 
 Key = tuple[str, ...]
@@ -41,16 +41,17 @@ def plain_tfidf(texts: list[str]) -> list[list[str]]:
     return [sorted(count, key=lambda word: (-count[word] * idf[word], word))[:5] for count in counts]
 
 
-def fit(passages: list[Passage], wanted: list[set[Key]]) -> dict[str, float]:
+def fit(messages: list[Phrases], wanted: list[set[Key]]) -> dict[str, float]:
     """Choose the signals' weights by logistic regression."""
     rows, labels, shares = [], [], []
-    for passage, keys in zip(passages, wanted, strict=True):
-        found = phrases(passage)
+    for found, keys in zip(messages, wanted, strict=True):
         occurrences = Counter(found.stems)
         rows.append(
             np.array([*found.signals.values(), np.full(len(found.stems), np.log(len(found.stems)))]).T
         )
-        labels += [key(passage.text(*span)) in keys for span in zip(found.starts, found.ends, strict=True)]
+        labels += [
+            key(found.passage.text(*span)) in keys for span in zip(found.starts, found.ends, strict=True)
+        ]
         shares += [1 / occurrences[stems] for stems in found.stems]
     # The last column absorbs the message's length, which cannot change the order within it.
     model = LogisticRegression(max_iter=500).fit(np.vstack(rows), labels, shares)
@@ -58,7 +59,7 @@ def fit(passages: list[Passage], wanted: list[set[Key]]) -> dict[str, float]:
 
 
 def held_out(
-    tuned_on: list[Passage], scored: list[Passage], wanted: list[set[Key]], splits: list
+    tuned_on: list[Phrases], scored: list[Phrases], wanted: list[set[Key]], splits: list
 ) -> np.ndarray:
     scores = np.zeros(len(scored))
     for train, test in splits:
@@ -77,8 +78,8 @@ def main(data: Path, save: Path | None) -> None:
     texts = [f"{email['subject']} {email['text']}" for email in emails]
     wanted = [{key(phrase) for one in email["keywords"] for phrase in one} - {()} for email in emails]
     rarity = Rarity.count(" ".join(tokenize(text)) for text in texts)
-    trained = [read(email["subject"], email["text"], rarity) for email in emails]
-    untrained = [read(email["subject"], email["text"], Rarity()) for email in emails]
+    trained = [phrases(read(email["subject"], email["text"]), rarity) for email in emails]
+    untrained = [phrases(read(email["subject"], email["text"]), Rarity()) for email in emails]
     if save:
         save.write_text(json.dumps(fit(trained, wanted), indent=2) + "\n", encoding="utf-8")
 

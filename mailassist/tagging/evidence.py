@@ -9,7 +9,6 @@ import numpy as np
 from mailassist.tagging.cues import Hit, find_cues
 from mailassist.tagging.meaning import Meaning, WordVectors
 from mailassist.tagging.passage import Passage, read
-from mailassist.tagging.rarity import Rarity
 from mailassist.tagging.taxonomy import taxonomy
 
 # The columns of Evidence.cues.
@@ -37,8 +36,7 @@ class Evidence(NamedTuple):
 
 
 def evidence_of(subject: str, body: str, vectors: WordVectors) -> Evidence:
-    # Without the library's word counts, a message gets the same tags before and after training.
-    passage = read(subject, body, Rarity())
+    passage = read(subject, body)
     hits = find_cues(passage)
     cues = np.zeros((len(taxonomy()), len(CUE_SIGNALS)), np.float32)
     for hit in hits:

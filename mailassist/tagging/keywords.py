@@ -7,20 +7,18 @@ from importlib.resources import files
 
 import numpy as np
 
-from mailassist.tagging.passage import Passage, read
-from mailassist.tagging.phrases import phrases
+from mailassist.tagging.passage import read
+from mailassist.tagging.phrases import Phrases, phrases
 from mailassist.tagging.rarity import Rarity
 
 
 def keywords(subject: str, body: str, rarity: Rarity, count: int = 5) -> list[str]:
     """Up to `count` phrases of the message, best first."""
-    return best_phrases(read(subject, body, rarity), shipped_weights(), count)
+    passage = read(subject, body)
+    return [] if passage.empty.all() else best_phrases(phrases(passage, rarity), shipped_weights(), count)
 
 
-def best_phrases(passage: Passage, weights: Mapping[str, float], count: int) -> list[str]:
-    if passage.empty.all():
-        return []
-    found = phrases(passage)
+def best_phrases(found: Phrases, weights: Mapping[str, float], count: int) -> list[str]:
     scores = np.array([weights[name] for name in found.signals]) @ np.array(list(found.signals.values()))
     chosen: list[str] = []
     taken: list[set[str]] = []
@@ -30,7 +28,7 @@ def best_phrases(passage: Passage, weights: Mapping[str, float], count: int) -> 
         stems = set(found.stems[index])
         if not any(_repeats(stems, other) for other in taken):
             taken.append(stems)
-            chosen.append(passage.text(found.starts[index], found.ends[index]).removesuffix("'s"))
+            chosen.append(found.passage.text(found.starts[index], found.ends[index]).removesuffix("'s"))
     return chosen
 
 

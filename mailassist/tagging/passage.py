@@ -3,14 +3,13 @@
 import re
 import unicodedata
 from dataclasses import dataclass
-from functools import cache
+from functools import cache, lru_cache
 
 import numpy as np
 
 from mailassist.mail.tokens import MAX_WORD_LENGTH
 from mailassist.tagging.lexicon import lexicon
 from mailassist.tagging.prose import bare_subject, prose
-from mailassist.tagging.rarity import Rarity
 from mailassist.tagging.stopwords import ENGLISH, language_of, stop_words
 
 _HAN = r"\u3400-\u9fff"
@@ -29,7 +28,6 @@ class Passage:
     language: str
     empty: np.ndarray  # stop words, numbers and codes
     rows: np.ndarray  # in the lexicon; -1 for unknown words
-    share: np.ndarray  # of the library's other messages that hold each word
 
     def text(self, start: int, end: int) -> str:
         """Words `start` to `end` as written."""
@@ -37,7 +35,8 @@ class Passage:
         return self.written[start] + "".join(rest)
 
 
-def read(subject: str, body: str, rarity: Rarity) -> Passage:
+@lru_cache(maxsize=1)  # keywords ask, and then tags
+def read(subject: str, body: str) -> Passage:
     subject = _plain(bare_subject(subject))
     text = f"{subject}\n{_plain(prose(body))}"
     pattern = _ASCII_WORD if text.isascii() else _any_word()
@@ -48,7 +47,7 @@ def read(subject: str, body: str, rarity: Rarity) -> Passage:
     stop = stop_words()[language] | stop_words()[ENGLISH] if language != ENGLISH else stop_words()[ENGLISH]
     empty = [word in stop or not (word.isalpha() or _is_compound(word)) or _is_filler(word) for word in words]
     words = [word.removesuffix("'s") for word in words]
-    rows, frequencies = lexicon().rows, rarity.frequencies
+    rows = lexicon().rows
     return Passage(
         written=written,
         gaps=pieces[::2],
@@ -57,7 +56,6 @@ def read(subject: str, body: str, rarity: Rarity) -> Passage:
         language=language,
         empty=np.array(empty, bool),
         rows=np.array([rows.get(word, -1) for word in words], int),
-        share=np.array([frequencies.get(word, 1) - 1 for word in words]) / (rarity.messages + 20),
     )
 
 

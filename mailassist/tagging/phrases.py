@@ -7,6 +7,7 @@ import numpy as np
 
 from mailassist.tagging.lexicon import lexicon
 from mailassist.tagging.passage import Passage
+from mailassist.tagging.rarity import Rarity
 
 MAX_WORDS = 4
 _LINKS = frozenset(["of", "de"])  # the stop words that may stand inside a phrase
@@ -30,13 +31,14 @@ _CALENDAR = _words(
 class Phrases:
     """One entry for each place where a phrase occurs."""
 
+    passage: Passage
     starts: np.ndarray
     ends: np.ndarray
     stems: list[tuple[str, ...]]  # equal for spellings that differ by case or plural
     signals: dict[str, np.ndarray]
 
 
-def phrases(passage: Passage) -> Phrases:
+def phrases(passage: Passage, rarity: Rarity) -> Phrases:
     words, content = passage.words, ~passage.empty
     joined = np.array([gap in ("", " ") for gap in passage.gaps])  # to the word before
     joined[[0, -1]] = False
@@ -61,7 +63,7 @@ def phrases(passage: Passage) -> Phrases:
     proper = capital & (joined[:-1] | (name > 0.5))
     noun = np.maximum(noun, proper) * content
     verb = verb * ~proper
-    idf = np.log(passage.share + 0.004) / np.log(0.004)
+    idf = np.log(rarity.shares(words) + 0.004) / np.log(0.004)
     frequency = np.log(_counts(word_stems)) * content
     in_subject = _among(word_stems, frozenset(word_stems[: passage.subject_length])) & content
     repeats = np.log(_counts(stems))
@@ -96,7 +98,7 @@ def phrases(passage: Passage) -> Phrases:
         "opens a clause": ~joined[starts],
         "closes a clause": ~joined[ends],
     }
-    return Phrases(starts, ends, stems, signals)
+    return Phrases(passage, starts, ends, stems, signals)
 
 
 def _spans(content: np.ndarray, joined: np.ndarray, links: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

@@ -25,6 +25,10 @@ class Rarity:
         # Most words occur once, and are as good as unseen.
         return cls(messages, {word: count for word, count in frequencies.items() if count > 1})
 
+    def shares(self, words: Iterable[str]) -> np.ndarray:
+        """Of the library's other messages that hold each word."""
+        return np.array([self.frequencies.get(word, 1) - 1 for word in words]) / (self.messages + 20)
+
     def to_arrays(self) -> dict[str, np.ndarray]:
         return {
             "messages": np.array(self.messages),

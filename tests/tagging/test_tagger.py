@@ -10,7 +10,6 @@ from mailassist.tagging.building.word_vectors import vocabulary
 from mailassist.tagging.evidence import evidence_of
 from mailassist.tagging.meaning import WordVectors, shipped_vectors
 from mailassist.tagging.passage import read
-from mailassist.tagging.rarity import Rarity
 from mailassist.tagging.scorer import shipped_scorer
 from mailassist.tagging.tagger import MAX_TAGS, read_messages, readings
 from mailassist.tagging.taxonomy import taxonomy
@@ -125,7 +124,7 @@ def test_packing_keeps_a_vector_s_direction():
     vectors = WordVectors(WordVectors.to_arrays(words, unit))
     for word in ("garden", words[-1]):
         exact = unit[words.index(word)]
-        assert vectors.meaning(read(word, "", Rarity())).vector @ exact > 0.97 * np.linalg.norm(exact)
+        assert vectors.meaning(read(word, "")).vector @ exact > 0.97 * np.linalg.norm(exact)
 
 
 def test_fitting_learns_a_tag_that_no_cue_gives():

@@ -13,7 +13,6 @@ from mailassist.tagging.evidence import Evidence
 from mailassist.tagging.lexicon import TRAITS, lexicon
 from mailassist.tagging.meaning import WordVectors
 from mailassist.tagging.passage import read
-from mailassist.tagging.rarity import Rarity
 from mailassist.tagging.scorer import Scorer, first_guesses, network_inputs, profiles, tag_signals
 from mailassist.tagging.taxonomy import taxonomy
 from mailassist.tagging.wording import Wording, lexicon_rows
@@ -39,7 +38,7 @@ def tag_vectors(vectors: WordVectors) -> np.ndarray:
     """From each tag's name and cues, and from its descendants'."""
 
     def mean(phrases: Sequence[str]) -> np.ndarray:
-        each = [vectors.meaning(read(phrase, "", Rarity())).vector for phrase in phrases]
+        each = [vectors.meaning(read(phrase, "")).vector for phrase in phrases]
         return unit_rows(np.sum(each, axis=0))
 
     own = unit_rows(
