@@ -103,7 +103,7 @@ def test_layouts(tmp_path, layout, count, packing):
         ("Inbox.dbx", b"\xcf\xad\x12\xfe", "Outlook Express"),
         ("Inbox.mbox", b"%PDF-1.7\nFrom here", "PDF"),
         ("Inbox.mbox", mbox("A").decode().encode("utf-16"), "UTF-16"),
-        ("Inbox.mbox.gz", gzip.compress(mbox("A"))[:-12], "cut short"),
+        ("Inbox.mbox.gz", gzip.compress(mbox("A"), mtime=0)[:-12], "cut short"),
         ("takeout.zip", b"PK\x03\x04 stopped", "cut short"),
         ("mail.7z", b"7z\xbc\xaf\x27\x1c", "7-Zip"),
         ("letter.txt", b"From the desk of Ana\n\nDear Tom,\n", "not mail"),
