@@ -1,4 +1,4 @@
-"""Runs every speed benchmark, each beside its peer. Linux only; takes about 40 minutes.
+"""Runs every speed benchmark, each beside its peer. Linux only; takes about half an hour.
 
 usage: python benchmarks/speed.py DATA_FOLDER
 """

@@ -22,6 +22,7 @@ _MOST_POLLED = 50
 _MOST_KEPT = 5000
 # How long to wait for suggestions that know of the last filing, before showing the earlier ones.
 _PATIENCE_MS = 150
+_NOTABLE_CHANGE = 0.15  # in confidence
 
 Suggested = dict[int, list[Choice]]
 
@@ -59,10 +60,14 @@ class Advice(QObject):
 
     @property
     def knows_better(self) -> bool:
-        """Whether the model's first choice is by now another than the one on offer."""
+        """Whether the model by now has another first choice, or is much more or less sure of it."""
         if not self.offer or len(self._selection) != 1 or self._selection[0] not in self._fresh:
             return False
-        return any(first.folder != self.offer[0].folder for first in self._known[self._selection[0]][:1])
+        shown = self.offer[0]
+        return any(
+            first.folder != shown.folder or abs(first.confidence - shown.confidence) > _NOTABLE_CHANGE
+            for first in self._known[self._selection[0]][:1]
+        )
 
     def select(self, ids: np.ndarray) -> None:
         selection = ids[:_MOST_POLLED].tolist()

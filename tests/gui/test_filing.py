@@ -73,6 +73,18 @@ def test_suggestions_on_screen_stay_until_the_user_asks(app, sample):
     assert app.offered[0] == other.path
 
 
+def test_an_update_is_offered_when_the_same_folder_has_become_much_surer(app, sample):
+    for _ in app.ids:
+        if app.window.context.advice.offer[0].confidence < 0.8:
+            break
+        app.press("J")
+    shown = app.offered
+    assert not app.pane.suggestions.renew.isVisible()
+    folders.pin(sample, app.list.current.sender, app.folder(shown[0]))
+    app.until(app.pane.suggestions.renew.isVisible)
+    assert app.offered == shown
+
+
 def test_mail_filed_elsewhere_does_not_move_the_selection(app, sample):
     app.press("J", "J", "J", "K")
     first, message, shown = app.ids[0], app.current, app.offered

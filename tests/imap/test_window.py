@@ -81,10 +81,12 @@ def test_from_the_welcome_page_past_a_wrong_password_to_mail(start, dovecots, li
     assert not dialog.submit.isEnabled()
     fill_in(dialog.form, dovecot, user)
     dialog.form.password.setText("wrong")
+    dialog.form.password.setFocus()
     qtbot.keyClick(dialog.form.password, Qt.Key.Key_Return)
     wait(dialog.problem.isVisible)
     assert "refused the password" in dialog.problem.text()
     assert (all_accounts(library), secrets) == ([], {})
+    assert dialog.focusWidget() is dialog.form.password
 
     dialog.form.password.setText(PASSWORD)
     dialog.submit.click()

@@ -31,6 +31,7 @@ class AccountDialog(Dialog):
         self._session, self._watchers, self._account = session, watchers, account and account.id
         self._attempt: Background | None = None
         self._is_holding = False
+        self._last_field: QWidget | None = None
         state = watchers.states.get(self._account or 0)
         self._was_signed_out = state is not None and state.state is State.SIGNED_OUT
         self.form = AccountForm()
@@ -60,6 +61,7 @@ class AccountDialog(Dialog):
         if not self._is_holding:
             self._is_holding = True
             self._watchers.hold(self._account)
+        self._last_field = self.focusWidget()  # disabling the form takes the focus away
         self._attempt = Background(self, self._finish)
         self._attempt.start(self._session.library.folder, save)
         in_browser = tr("Waiting for you to sign in, in your browser…")
@@ -92,7 +94,7 @@ class AccountDialog(Dialog):
         elif outcome.failure:
             self.problem.setText(_OPTION.sub("", outcome.failure.text))
         self._refresh()
-        self.submit.setFocus()
+        (self._last_field or self.submit).setFocus()
 
     def _refresh(self) -> None:
         is_busy = self._attempt is not None
