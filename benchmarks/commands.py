@@ -19,10 +19,10 @@ from varied_mail import write_mailbox
 
 from mailassist.services.filing import file_messages, undo
 from mailassist.services.folders import inboxes
-from mailassist.services.suggesting import Suggester
+from mailassist.services.suggestions import Suggester
 from mailassist.store.lessons import lessons
 from mailassist.store.library import Library
-from mailassist.store.messages import ids_in_folder
+from mailassist.store.mail import ids_in_folder
 
 SIZES = (5_000, 47_000, 470_000)
 PEER_LIMIT = 100_000  # messages; past it the peer needs most of an hour
@@ -75,7 +75,7 @@ def once_loaded(library: Library, model: Path | None) -> dict[str, str]:
     suggesting, learning = [], []
     for message, following in pairwise(backlog[:301]):
         suggesting.append(seconds(suggester.suggest, [message]))
-        file_messages(library, [(message, suggester.suggest([message])[message][0].folder.id)])
+        file_messages(library, [(message, suggester.suggest([message])[message].suggestions[0].folder)])
         learning.append(seconds(suggester.suggest, [following]) - seconds(suggester.suggest, [following]))
     for _ in suggesting:
         undo(library)

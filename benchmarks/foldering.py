@@ -20,7 +20,7 @@ from mailassist.foldering.model import FolderModel
 from mailassist.foldering.paper import paper_results
 from mailassist.foldering.ranker import Ranker
 from mailassist.foldering.replay import replay
-from mailassist.services.evaluating import END_OF_TIME, score
+from mailassist.services.insights import END_OF_TIME, score
 
 PEERS = {
     "Sender's last folder": filing_peers.senders_last_folder,

@@ -13,8 +13,8 @@ from threadpoolctl import threadpool_limits
 from mailassist.embeddings.vectors import Embeddings
 from mailassist.foldering.model import Filed
 from mailassist.foldering.replay import WARM_UP
-from mailassist.services.evaluating import embeddings_before
 from mailassist.services.importing import find_mail, import_mail
+from mailassist.services.insights import embeddings_before
 from mailassist.services.learning import filed_mail, paths_on_offer
 from mailassist.store.folders import all_folders
 from mailassist.store.lessons import filed_ids

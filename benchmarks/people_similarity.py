@@ -18,7 +18,7 @@ from mailassist.services.importing import find_mail, import_mail
 from mailassist.services.training import load_embeddings, train
 from mailassist.store.lessons import lessons
 from mailassist.store.library import Library
-from mailassist.store.messages import all_ids
+from mailassist.store.mail import all_ids
 
 PEOPLE, WORDS, COMMON_WORDS = 1000, 5000, 200
 EDGES = [0, 1, 2, 4, 8, 16, 32, 64]

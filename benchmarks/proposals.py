@@ -14,7 +14,7 @@ from sklearn.metrics import adjusted_mutual_info_score, adjusted_rand_score
 
 from mailassist.services.filing import file_messages
 from mailassist.services.folders import create_folder
-from mailassist.services.proposing import propose
+from mailassist.services.proposals import propose
 from mailassist.services.training import train
 
 

@@ -23,7 +23,7 @@ sys.path.insert(0, str(Path(__file__).parents[1]))
 
 from mailassist.store.folders import all_folders
 from mailassist.store.library import Library
-from mailassist.store.messages import message_count
+from mailassist.store.mail import message_count
 from tests.imap.accounts import Account
 from tests.imap.dovecot import PASSWORD, Dovecot
 from tests.imap.wire import Wire

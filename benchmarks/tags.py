@@ -13,7 +13,7 @@ from tag_fitting import Development, load_vectors, vectors_option
 from tag_messages import ENRON, INTERNET, Corpora, Labelled
 
 from mailassist.services.importing import find_mail, import_mail
-from mailassist.services.tagging import update_tags
+from mailassist.services.tags import update_tags
 from mailassist.store.library import Library
 from mailassist.tagging.evidence import evidence_of
 from mailassist.tagging.keywords import keywords

@@ -13,7 +13,7 @@ from filing_peers import BatchSvm
 from mailassist.services.folders import inboxes
 from mailassist.store.lessons import filed_ids, lessons
 from mailassist.store.library import Library
-from mailassist.store.messages import all_ids, ids_in_folder
+from mailassist.store.mail import all_ids, ids_in_folder
 
 
 def train(library: Library, model: Path) -> None:

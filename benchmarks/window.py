@@ -23,7 +23,7 @@ from sync import Account, Dovecot, fill
 
 from mailassist.services.training import is_stale, train
 from mailassist.store.library import Library
-from mailassist.store.messages import all_ids, message_count, original
+from mailassist.store.mail import all_ids, message_count, original
 
 LAUNCHES = 3
 NEW_MESSAGES = 10_000

@@ -88,7 +88,7 @@ def launch(stage: Stage, started: float) -> dict:
 
 
 def actions(stage: Stage, started: float) -> dict:
-    from mailassist.store.messages import summaries
+    from mailassist.store.mail import summaries
 
     stage.get_ready()
     stage.mail.column.lister.ready_search()  # as it does by itself a few seconds after launch

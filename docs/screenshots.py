@@ -11,11 +11,11 @@ from mailassist.gui.app import application
 from mailassist.gui.look import theme
 from mailassist.gui.session import Session
 from mailassist.gui.window import MainWindow
-from mailassist.services.demo import import_sample
-from mailassist.services.tagging import update_tags
+from mailassist.services.importing import import_sample
+from mailassist.services.tags import update_tags
 from mailassist.services.training import train
 from mailassist.store.library import Library
-from mailassist.store.messages import summaries
+from mailassist.store.mail import summaries
 
 IMAGES = Path(__file__).with_name("images")
 SUBJECT = "Two seats for Saturday night?"

@@ -8,7 +8,7 @@ from itertools import count
 
 from mailassist.services.importing import find_mail, import_mail
 from mailassist.store.folders import all_folders
-from mailassist.store.messages import all_ids, summaries
+from mailassist.store.mail import all_ids, summaries
 
 START = 1_700_000_000
 TOPICS = {

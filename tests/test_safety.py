@@ -10,7 +10,7 @@ from contextlib import closing
 from mailassist.services.filing import file_messages
 from mailassist.store.folders import all_folders
 from mailassist.store.library import DATABASE_NAME
-from mailassist.store.messages import all_ids, ids_in_folder, message_count, original
+from mailassist.store.mail import all_ids, ids_in_folder, message_count, original
 from tests.capped import run_capped
 from tests.mailboxes import about, add_mail, filed_by_topic, folder, mail, write_mboxes
 
@@ -18,8 +18,8 @@ from tests.mailboxes import about, add_mail, filed_by_topic, folder, mail, write
 DYING = """
 import itertools, os, sqlite3, sys
 from mailassist.cli.main import cli
-from mailassist.services import batching
-batching._MESSAGES = 5
+from mailassist.services import importing
+importing._MESSAGES = 5
 word, nth, calls, connect = sys.argv[1], int(sys.argv[2]), itertools.count(1), sqlite3.connect
 def step(event, *_):
     if word in event and next(calls) == nth:

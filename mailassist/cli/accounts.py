@@ -20,7 +20,7 @@ from mailassist.cli.common import (
 from mailassist.errors import UserError
 from mailassist.sources.imap.providers import provider_at, provider_of
 from mailassist.sources.imap.server import OAUTH_PROVIDERS, STARTTLS_PORT, TLS_PORT, Server
-from mailassist.store import outbox, servers
+from mailassist.store import accounts, outbox
 from mailassist.store.accounts import account_named, all_accounts
 from mailassist.store.library import Library
 
@@ -83,7 +83,7 @@ def add(name: str, **options: Any) -> None:
 @_server_options
 def edit(name: str, new_name: str | None, sign_in: bool, **options: Any) -> None:
     """Change an IMAP account. An empty value clears --ca-file or --password-command."""
-    from mailassist.services.server_accounts import server_of
+    from mailassist.services.accounts import server_of
 
     with open_library() as library:
         found = account_named(library, name).id
@@ -116,9 +116,9 @@ def list_accounts(as_json: bool) -> None:
     """List the accounts."""
     with open_library() as library:
         for each in all_accounts(library):
-            settings = servers.settings_of(library, each.id) if each.remote else {}
+            settings = accounts.settings_of(library, each.id) if each.remote else {}
             settings.pop("keyring_entry", None)
-            moment = servers.synced_at(library, each.id)
+            moment = accounts.synced_at(library, each.id)
             synced = datetime.fromtimestamp(moment, UTC) if moment else None
             if as_json:
                 record = {
@@ -152,7 +152,7 @@ def _changed(server: Server, options: dict[str, Any]) -> Server:
 
 
 def _save(library: Library, name: str, server: Server, **how: Any) -> None:
-    from mailassist.services.server_accounts import save_account
+    from mailassist.services.accounts import save_account
 
     if server.oauth and server.client_id and not server.password_command:
         say("If your browser opens, sign in there.")

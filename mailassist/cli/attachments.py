@@ -22,9 +22,9 @@ from mailassist.errors import UserError
 def attachments(message: int, folder: Path | None, as_json: bool) -> None:
     """List or save a message's attachments, fetching any still on the server."""
     from mailassist.mail.display import render
+    from mailassist.services.accounts import credentials_for
     from mailassist.services.attachments import fetch_whole
-    from mailassist.services.server_accounts import credentials_for
-    from mailassist.store.messages import original
+    from mailassist.store.mail import original
 
     with open_library() as library:
         problems = fetch_whole(

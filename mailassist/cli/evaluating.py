@@ -12,7 +12,8 @@ from mailassist.cli.common import (
     progress_bar,
 )
 from mailassist.errors import UserError
-from mailassist.store.accounts import Account, account_named, all_accounts
+from mailassist.records import Account
+from mailassist.store.accounts import account_named, all_accounts
 from mailassist.store.library import Library
 
 
@@ -38,7 +39,7 @@ def evaluate(protocol: str, newest: int | None, account: str | None, as_json: bo
 
 
 def _replay(library: Library, account: Account, newest: int | None, as_json: bool) -> bool:
-    from mailassist.services.evaluating import replay, score
+    from mailassist.services.insights import replay, score
 
     with progress_bar() as progress:
         result = score(replay(library, account.id, progress, newest))
@@ -58,7 +59,7 @@ def _replay(library: Library, account: Account, newest: int | None, as_json: boo
 
 
 def _paper(library: Library, account: Account, as_json: bool) -> bool:
-    from mailassist.services.evaluating import paper_protocol
+    from mailassist.services.insights import paper_protocol
 
     with progress_bar() as progress:
         results = paper_protocol(library, account.id, progress)

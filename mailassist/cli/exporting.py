@@ -20,8 +20,8 @@ from mailassist.store.accounts import account_id
 def export(target: Path, format: str, account: str | None, offline: bool, as_json: bool) -> None:
     """Write the folders, as now filed, to a new directory."""
     from mailassist.services import exporting
+    from mailassist.services.accounts import credentials_for
     from mailassist.services.attachments import fetch_whole
-    from mailassist.services.server_accounts import credentials_for
 
     with open_library() as library, progress_bar() as progress:
         only = account_id(library, account)

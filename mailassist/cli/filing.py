@@ -3,13 +3,13 @@
 import click
 
 from mailassist.cli.common import counted, json_option, message_id_type, open_library, print_json, say
+from mailassist.records import Batch
 from mailassist.services import filing
 from mailassist.services.folders import create_folder, folders_named, only
 from mailassist.store.accounts import all_accounts
 from mailassist.store.folders import all_folders
-from mailassist.store.journal import Batch
 from mailassist.store.library import Library
-from mailassist.store.messages import require
+from mailassist.store.mail import require
 from mailassist.store.outbox import has_open
 
 

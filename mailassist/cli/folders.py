@@ -4,7 +4,7 @@ import click
 
 from mailassist.cli.common import account_option, json_option, open_library, print_json, print_text
 from mailassist.errors import UserError
-from mailassist.mail.roles import Role
+from mailassist.records import Role
 from mailassist.services.folders import branch_named, create_folder, one_folder, rename_folder, suggestible
 from mailassist.store import folders as stored
 from mailassist.store.accounts import account_named, all_accounts

@@ -10,7 +10,7 @@ from mailassist.services.folders import folders_named
 from mailassist.store.accounts import account_id, all_accounts
 from mailassist.store.folders import all_folders
 from mailassist.store.library import Library
-from mailassist.store.messages import all_ids, ids_in_folders, original, summaries
+from mailassist.store.mail import all_ids, ids_in_folders, original, summaries
 
 _PAGE = 1000
 _EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
@@ -45,7 +45,7 @@ def print_messages(library: Library, ids: Sequence[int], full: bool, as_json: bo
     paths = {folder.id: folder.path for folder in all_folders(library)}
     if full:
         from mailassist.mail.parsing import parse_message
-        from mailassist.services.tagging import Describer
+        from mailassist.services.tags import Describer
 
         describer = Describer(library)
     for start in range(0, len(ids), _PAGE):

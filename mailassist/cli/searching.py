@@ -16,13 +16,12 @@ def search(words: tuple[str, ...], full: bool, as_json: bool) -> None:
     Every word must occur. Also: "a phrase", -word, from:NAME, subject:WORD, folder:NAME, tag:NAME,
     has:attachment, after:DATE, before:DATE, date:DATE. A date is like 2026-03-15, 2026-03 or 2026.
     """
-    from mailassist.services.query import parse_query
-    from mailassist.services.searching import Searcher
+    from mailassist.services.search import Searcher, parse_query
 
     query = " ".join(words)
     with open_library() as library:
         if any(term.field == "tag" for term in parse_query(query)):
-            from mailassist.services.tagging import update_tags
+            from mailassist.services.tags import update_tags
 
             with progress_bar() as progress:
                 update_tags(library, progress)

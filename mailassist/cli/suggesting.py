@@ -17,14 +17,15 @@ from mailassist.cli.common import (
     progress_bar,
     say,
 )
+from mailassist.records import Folder, Summary
 from mailassist.services.folders import folders_named, inboxes
 from mailassist.store.accounts import account_id
-from mailassist.store.folders import Folder
+from mailassist.store.folders import all_folders
 from mailassist.store.library import Library
-from mailassist.store.messages import Summary, ids_in_folders, original, summaries
+from mailassist.store.mail import ids_in_folders, original, summaries
 
 if TYPE_CHECKING:
-    from mailassist.services.suggesting import Suggestion
+    from mailassist.records import Suggestion
 
 _PAGE = 200
 
@@ -52,13 +53,14 @@ def suggest(folder: str | None, account: str | None, as_json: bool) -> None:
     with open_library() as library:
         only = account_id(library, account)
         folders = inboxes(library, only) if folder is None else folders_named(library, folder, only)
+        paths = {each.id: each.path for each in all_folders(library)}
         if not folders:
             say("There is no inbox. Name a folder with --folder, or import some mail.")
         for message, suggestions in _suggestions(library, folders):
             if as_json:
                 ranked = [
                     {
-                        "folder": s.folder.path,
+                        "folder": paths[s.folder],
                         "confidence": round(s.confidence, 4),
                         "reason": s.reason,
                         "sure": s.sure,
@@ -67,42 +69,43 @@ def suggest(folder: str | None, account: str | None, as_json: bool) -> None:
                 ]
                 print_json({"id": message.id, "message_id": message.message_id, "suggestions": ranked})
             else:
-                _print_suggestions(message, suggestions)
+                _print_suggestions(message, suggestions, paths)
 
 
 def print_demo() -> None:
     from mailassist.mail.parsing import parse_message
-    from mailassist.services import demo, training
-    from mailassist.services.tagging import Describer
+    from mailassist.services import importing, training
+    from mailassist.services.tags import Describer
 
     say("There is no display, so here is the sample's inbox as text. Its mail is invented.")
     with tempfile.TemporaryDirectory() as scratch, Library(Path(scratch)) as library:
         with progress_bar() as progress:
-            demo.import_sample(library, progress)
+            importing.import_sample(library, progress)
             training.train(library, progress)
+        paths = {each.id: each.path for each in all_folders(library)}
         describer = Describer(library)
         for message, suggestions in _suggestions(library, inboxes(library)):
-            _print_suggestions(message, suggestions)
+            _print_suggestions(message, suggestions, paths)
             parsed = parse_message(original(library, message.id))
             print_text(f"        Keywords: {', '.join(describer.keywords(parsed))}")
             print_text(f"        Tags: {', '.join(tag.name for tag in describer.tags(message.id, parsed))}")
 
 
 def _suggestions(library: Library, folders: list[Folder]) -> Iterator[tuple[Summary, list["Suggestion"]]]:
-    from mailassist.services.suggesting import Suggester
+    from mailassist.services.suggestions import Suggester
 
     ids = ids_in_folders(library, [folder.id for folder in folders])
     suggester = Suggester(library)
     for start in range(0, len(ids), _PAGE):
         page = ids[start : start + _PAGE]
         suggestions = suggester.suggest(page)
-        yield from ((message, suggestions.get(message.id, [])) for message in summaries(library, page))
+        yield from ((message, suggestions[message.id].suggestions) for message in summaries(library, page))
 
 
-def _print_suggestions(message: Summary, suggestions: list["Suggestion"]) -> None:
+def _print_suggestions(message: Summary, suggestions: list["Suggestion"], paths: dict[int, str]) -> None:
     print_text(f"{message.id:>6}  {message.sender_name or message.sender}: {message.subject}")
     for place, (folder, confidence, reason, sure) in enumerate(suggestions, 1):
         doubt = " (not sure)" if place == 1 and not sure else ""
-        print_text(f"        {place}. {confidence:>4.0%}  {folder.path}{doubt}: {reason}")
+        print_text(f"        {place}. {confidence:>4.0%}  {paths[folder]}{doubt}: {reason}")
     if not suggestions:
         print_text("        There is no folder to suggest yet.")

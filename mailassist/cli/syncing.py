@@ -16,10 +16,11 @@ from mailassist.cli.common import (
     say,
 )
 from mailassist.errors import UserError
+from mailassist.records import Account
 from mailassist.services.sync.events import Event, State, SyncReport
 from mailassist.sources.imap.server import SignInFailed
 from mailassist.store import outbox
-from mailassist.store.accounts import Account, account_named, all_accounts
+from mailassist.store.accounts import account_named, all_accounts
 from mailassist.store.library import Library
 
 
@@ -29,7 +30,7 @@ from mailassist.store.library import Library
 @json_option
 def sync(account: str | None, watch: bool, as_json: bool) -> None:
     """Send pending moves, and fetch changes from the servers."""
-    from mailassist.services.server_accounts import remote_accounts
+    from mailassist.services.accounts import remote_accounts
 
     with open_library() as library:
         accounts = [account_named(library, account)] if account else remote_accounts(library)
@@ -44,8 +45,8 @@ def sync(account: str | None, watch: bool, as_json: bool) -> None:
 
 def _sync_once(library: Library, accounts: list[Account], as_json: bool) -> list[str]:
     """One account's trouble does not hold up the others."""
-    from mailassist.services.server_accounts import credentials_for
-    from mailassist.services.syncing import Syncer
+    from mailassist.services.accounts import credentials_for
+    from mailassist.services.sync.syncer import Syncer
     from mailassist.sources.imap.session import Session
 
     problems = []
@@ -68,8 +69,8 @@ def _sync_once(library: Library, accounts: list[Account], as_json: bool) -> list
 
 def _watch(library: Library, accounts: list[Account], as_json: bool) -> list[str]:
     """Returns only when no account can sign in any more."""
-    from mailassist.services.server_accounts import credentials_for
-    from mailassist.services.watching import Watcher
+    from mailassist.services.accounts import credentials_for
+    from mailassist.services.sync.watcher import Watcher
 
     events: SimpleQueue[Event] = SimpleQueue()
     names = {account.id: account.name for account in accounts}

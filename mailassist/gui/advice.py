@@ -13,7 +13,7 @@ from mailassist.gui.upkeep import LIBRARY_LANE
 from mailassist.gui.work import tasks
 from mailassist.gui.work.calls import Failure
 from mailassist.gui.work.jobs import Job
-from mailassist.gui.work.tasks import Choice
+from mailassist.records import Suggestion
 
 # A few rows at a time, so that a newly opened message never waits long for its turn.
 _ROWS_AT_ONCE = 4
@@ -24,7 +24,7 @@ _MOST_KEPT = 5000
 _PATIENCE_MS = 150
 _NOTABLE_CHANGE = 0.15  # in confidence
 
-Suggested = dict[int, list[Choice]]
+Suggested = dict[int, list[Suggestion]]
 
 
 class Advice(QObject):
@@ -34,7 +34,7 @@ class Advice(QObject):
     def __init__(self, session: Session, filer: Filer) -> None:
         super().__init__(session)
         self._session, self._filer = session, filer
-        self.offer: list[Choice] | None = None  # for the selection; None until it is known
+        self.offer: list[Suggestion] | None = None  # for the selection; None until it is known
         self.skipped: set[int] = set()
         self._selection: list[int] = []
         self._known: Suggested = {}
@@ -49,7 +49,7 @@ class Advice(QObject):
         session.jobs.ended.connect(self._follow_job)
         filer.settled.connect(self._carry_on)
 
-    def for_row(self, message: int) -> list[Choice] | None:
+    def for_row(self, message: int) -> list[Suggestion] | None:
         """What is known now. `rows_changed` follows when there is better."""
         if self.offer and self._selection == [message]:
             return self.offer
@@ -148,7 +148,7 @@ class Advice(QObject):
         self._session.failed.emit(failure)
 
 
-def _common_choices(ballots: list[list[Choice]]) -> list[Choice]:
+def _common_choices(ballots: list[list[Suggestion]]) -> list[Suggestion]:
     totals: dict[int, float] = defaultdict(float)
     for choice in (choice for ballot in ballots for choice in ballot):
         totals[choice.folder] += choice.confidence
@@ -164,5 +164,5 @@ def _common_choices(ballots: list[list[Choice]]) -> list[Choice]:
                 "First choice for {count} of the first {total}", count=len(firsts), total=len(ballots)
             )
         sure = sum(first.sure for first in firsts) == len(ballots)
-        choices.append(Choice(folder, totals[folder] / len(ballots), reason, sure))
+        choices.append(Suggestion(folder, totals[folder] / len(ballots), reason, sure))
     return choices

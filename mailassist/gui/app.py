@@ -72,7 +72,7 @@ class Windows(QObject):
             window.transfers.offer_import(paths)
 
     def open_sample(self) -> None:
-        from mailassist.services.demo import import_sample
+        from mailassist.services.importing import import_sample
 
         scratch = tempfile.TemporaryDirectory(prefix="mailassist-sample-", ignore_cleanup_errors=True)
         with Library(Path(scratch.name)) as library:

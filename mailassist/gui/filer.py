@@ -9,11 +9,11 @@ from mailassist.gui.session import Session
 from mailassist.gui.text import messages, tr
 from mailassist.gui.work.calls import Failure, Task
 from mailassist.gui.work.worker import Then
+from mailassist.records import Batch
 from mailassist.services import filing
 from mailassist.store import journal
-from mailassist.store.journal import Batch
 from mailassist.store.library import Library
-from mailassist.store.messages import summaries
+from mailassist.store.mail import summaries
 
 _SLOW_FROM = 2000  # messages
 _LONGEST_SUBJECT = 24

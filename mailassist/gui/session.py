@@ -11,13 +11,11 @@ from mailassist.gui.work.calls import Caller, Failure, Task, forget_models
 from mailassist.gui.work.child import ChildCaller
 from mailassist.gui.work.jobs import Jobs
 from mailassist.gui.work.worker import Otherwise, Then, Worker
-from mailassist.mail.roles import Role
-from mailassist.store.accounts import Account, all_accounts
-from mailassist.store.browsing import data_version
-from mailassist.store.finding import last_id
-from mailassist.store.folders import Folder, all_folders, pins
-from mailassist.store.library import Library
-from mailassist.store.placements import last_change
+from mailassist.records import Account, Folder, Role
+from mailassist.store.accounts import all_accounts
+from mailassist.store.folders import all_folders, last_change, pins
+from mailassist.store.library import Library, data_version
+from mailassist.store.search import last_id
 
 _POLL_MS = 500
 

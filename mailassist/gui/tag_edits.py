@@ -46,6 +46,6 @@ def _edit(session: Session, change: str, *arguments: object) -> None:
 
 
 def _apply(library: Library, change: str, *arguments: object) -> None:
-    from mailassist.services import tagging  # slow to import, so not at launch or on the window's thread
+    from mailassist.services import tags
 
-    getattr(tagging, change)(library, *arguments)
+    getattr(tags, change)(library, *arguments)

@@ -17,8 +17,8 @@ from mailassist.gui.upkeep import LIBRARY_LANE
 from mailassist.gui.work import tasks
 from mailassist.gui.work.calls import Failure
 from mailassist.sources.imap.credentials import Credentials
-from mailassist.store.downloads import any_trimmed
 from mailassist.store.imports import imported_paths
+from mailassist.store.remote import any_trimmed
 
 if TYPE_CHECKING:
     from mailassist.services.importing import ImportReport

@@ -2,17 +2,8 @@
 
 import re
 import unicodedata
-from enum import StrEnum
 
-
-class Role(StrEnum):
-    INBOX = "inbox"
-    SENT = "sent"
-    DRAFTS = "drafts"
-    TRASH = "trash"
-    JUNK = "junk"
-    ALL = "all"
-
+from mailassist.records import Role
 
 # Nobody gives these names to a folder of their own, so they count at any depth.
 _UNMISTAKABLE = {

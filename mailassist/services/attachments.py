@@ -5,16 +5,15 @@ from collections.abc import Callable, Iterable
 from mailassist.mail.limits import MAX_MESSAGE_BYTES, TOO_LARGE
 from mailassist.mail.parsing import parse_message
 from mailassist.progress import Progress, silent
-from mailassist.services.server_accounts import credentials_for
+from mailassist.records import Summary
+from mailassist.services.accounts import credentials_for
 from mailassist.sources.imap.credentials import Credentials
 from mailassist.sources.imap.fetching import Fetcher
 from mailassist.sources.imap.server import Refused
 from mailassist.sources.imap.session import Session
-from mailassist.store.downloads import make_whole, trimmed_sizes
 from mailassist.store.library import Library
-from mailassist.store.locations import locations_of
-from mailassist.store.mailboxes import mailboxes_of
-from mailassist.store.messages import Summary, summaries
+from mailassist.store.mail import summaries
+from mailassist.store.remote import locations_of, mailboxes_of, make_whole, trimmed_sizes
 
 
 def fetch_whole(

@@ -5,15 +5,16 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from mailassist.errors import UserError
 from mailassist.progress import Progress, silent
+from mailassist.records import Chooser, Folder
 from mailassist.services.filing import file_messages
 from mailassist.services.folders import suggestible
 from mailassist.store import automatic as stored
 from mailassist.store.accounts import all_accounts
-from mailassist.store.folders import Folder, all_folders
+from mailassist.store.folders import all_folders
 from mailassist.store.library import Library
 
 if TYPE_CHECKING:
-    from mailassist.services.suggesting import Suggester
+    from mailassist.services.suggestions import Suggester
 
 # Fewer filings than this say little about the next one.
 ENOUGH_TO_TELL = 20
@@ -39,7 +40,7 @@ class Precision(NamedTuple):
 
 def measure_precision(library: Library, account: int, progress: Progress = silent) -> dict[int, Precision]:
     """By folder. Each message is judged by a model that knew only the mail before it."""
-    from mailassist.services.evaluating import replay
+    from mailassist.services.insights import replay
 
     sure = [outcome for outcome in replay(library, account, progress) if outcome.sure and outcome.ranked]
     filed = Counter(outcome.ranked[0] for outcome in sure)
@@ -77,12 +78,15 @@ class AutomaticFiler:
         if not arrivals:
             return 0
         if self._suggester is None:
-            from mailassist.services.suggesting import Suggester
+            from mailassist.services.suggestions import Suggester
 
             self._suggester = Suggester(library, lambda *step: self._progress(*step))
         suggestions = self._suggester.suggest(arrivals)
         best = {
-            message: found[0].folder.id for message, found in suggestions.items() if found and found[0].sure
+            message: first.folder
+            for message, verdict in suggestions.items()
+            for first in verdict.suggestions[:1]
+            if first.sure
         }
         with library.transaction():
             allowed = stored.automatic_folders(library, self._account)
@@ -90,5 +94,5 @@ class AutomaticFiler:
                 message for message in stored.take_arrivals(library, arrivals) if best.get(message) in allowed
             ]
             for message in chosen:
-                file_messages(library, [(message, best[message])], automatic=True)
+                file_messages(library, [(message, best[message])], chooser=Chooser.AUTOMATIC)
         return len(chosen)

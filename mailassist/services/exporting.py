@@ -12,10 +12,10 @@ from mailassist.progress import Progress, silent
 from mailassist.services.attachments import fetch_whole
 from mailassist.sources.writers import FORMATS, Outgoing, directory_name, record_names
 from mailassist.store.accounts import all_accounts
-from mailassist.store.downloads import trimmed_sizes
 from mailassist.store.folders import all_folders
 from mailassist.store.library import Library
-from mailassist.store.messages import ids_in_folder, original, summaries
+from mailassist.store.mail import ids_in_folder, original, summaries
+from mailassist.store.remote import trimmed_sizes
 
 # Mail is written here first, so that an export that was killed cannot pass for a whole one.
 _UNFINISHED = "UNFINISHED  EXPORT"  # no folder's name has two spaces in a row

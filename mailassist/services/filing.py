@@ -3,13 +3,11 @@
 from collections.abc import Iterable
 
 from mailassist.errors import UserError
-from mailassist.mail.roles import Role
+from mailassist.records import Batch, Chooser, Folder, Move, Role
 from mailassist.store import journal
-from mailassist.store.folders import Folder, all_folders
-from mailassist.store.journal import Batch, Move
+from mailassist.store.folders import all_folders, confirm, placements_of
 from mailassist.store.library import Library
-from mailassist.store.messages import require
-from mailassist.store.placements import confirm, placements_of
+from mailassist.store.mail import require
 
 
 def file_messages(
@@ -17,7 +15,7 @@ def file_messages(
     filings: Iterable[tuple[int, int]],
     *,
     source: int | None = None,
-    automatic: bool = False,
+    chooser: Chooser = Chooser.USER,
 ) -> Batch | None:
     """Moves each (message, target folder) as one step of undo. None if all were in place already.
 
@@ -36,14 +34,14 @@ def file_messages(
                 raise UserError(f"{target.path} belongs to another account. Choose one of this account's.")
             held_by = placements_of(library, message.id)
             joins = target.id not in held_by
-            if not joins and not automatic:
+            if not joins and not chooser.is_model:
                 confirm(library, message.id, target.id)
             for origin in _origins([folders[folder] for folder in held_by], source):
                 leaves = origin.role is not Role.ALL
                 if origin.id != target.id and (leaves or joins):
                     moves.append(Move(message.id, origin.id, target.id, leaves, joins, held_by[origin.id]))
                     joins = False
-        return journal.record(library, moves, automatic=automatic) if moves else None
+        return journal.record(library, moves, chooser) if moves else None
 
 
 def undo(library: Library, batch: int | None = None) -> Batch:
@@ -59,7 +57,9 @@ def redo(library: Library, undone: Batch) -> Batch | None:
     """Files again what `undo` returned."""
     sources = {move.source for move in undone.moves}
     filings = [(move.message, move.target) for move in undone.moves]
-    return file_messages(library, filings, source=sources.pop() if len(sources) == 1 else None)
+    source = sources.pop() if len(sources) == 1 else None
+    chooser = Chooser.ACCEPTED if undone.chooser.is_model else undone.chooser
+    return file_messages(library, filings, source=source, chooser=chooser)
 
 
 def _origins(held_by: list[Folder], source: int | None) -> list[Folder]:

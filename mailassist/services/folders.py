@@ -5,12 +5,11 @@ from difflib import get_close_matches
 
 from mailassist.errors import UserError
 from mailassist.mail.headers import one_line
-from mailassist.mail.roles import Role
+from mailassist.records import Folder, Role
 from mailassist.store import folders as stored
-from mailassist.store.accounts import account_id, all_accounts
-from mailassist.store.folders import Folder, all_folders
+from mailassist.store.accounts import account_id, all_accounts, delimiter_of
+from mailassist.store.folders import all_folders
 from mailassist.store.library import Library
-from mailassist.store.servers import delimiter_of
 
 MAX_PATH_LENGTH = 500
 

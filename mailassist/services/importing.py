@@ -1,26 +1,81 @@
 """Copies mail from files into the library. The files are only ever read."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import closing
 from dataclasses import dataclass, field
 from functools import partial
+from importlib.resources import files
+from itertools import islice
 from pathlib import Path
 from typing import NamedTuple
 
 from mailassist.errors import UserError
+from mailassist.mail.parsing import fingerprint_of
 from mailassist.progress import Progress, silent
-from mailassist.services.batching import Batch, read_batches
-from mailassist.services.preparing import Prepared, prepare_all
-from mailassist.sources.find import Source, find_sources
+from mailassist.services.preparing import Prepared, Unparsed, prepare_all
+from mailassist.sources.find import find_sources
+from mailassist.sources.source import Source, Stored
 from mailassist.store import imports
 from mailassist.store.accounts import ensure_account
 from mailassist.store.folders import imported_folder
+from mailassist.store.imports import Bookmark
 from mailassist.store.library import Library
-from mailassist.store.messages import add_rows, known_id
-from mailassist.store.rows import Rows
+from mailassist.store.mail import Rows, add_rows, known_id
+
+# A batch holds the write lock, so it is kept short enough that a filing never notices.
+_MESSAGES = 250
+_BYTES = 2_000_000
 
 DEFAULT_ACCOUNT = "Local"
 _MAX_NOTES = 100
+
+SAMPLE_ACCOUNT = "Sample"
+
+
+class Batch(NamedTuple):
+    stored: list[Stored]
+    known: list[int | None]  # for each, its id if it was recognised
+    bookmark: Bookmark  # as it will stand once the batch is stored
+    is_last: bool
+
+    @property
+    def unparsed(self) -> Unparsed:
+        return [
+            (each.raw, each.date) for each, known in zip(self.stored, self.known, strict=True) if not known
+        ]
+
+
+def read_batches(
+    source: Source,
+    bookmark: Bookmark,
+    recognise: Callable[[bytes], int | None] | None,
+    on_skip: Callable[[], None],
+    failures: list[str],
+) -> Iterator[Batch]:
+    """From the bookmark on. `recognise` gives a fingerprint's message, and `failures` gains each error."""
+
+    def batch(is_last: bool) -> Batch:
+        known = [recognise(fingerprint_of(each.raw)) if recognise else None for each in stored]
+        reached = bookmark._replace(messages_read=messages_read, finished=is_last and is_whole)
+        return Batch(stored, known, reached, is_last)
+
+    stored: list[Stored] = []
+    messages_read, size, is_whole = bookmark.messages_read, 0, True
+    items = source.items()
+    for _ in islice(items, messages_read):  # which takes a while in a large file
+        on_skip()
+    for item in items:
+        if isinstance(item, UserError):
+            failures.append(str(item))
+            is_whole = False  # the bookmark stays here, so that the next import tries again
+            continue
+        stored.append(item)
+        messages_read += is_whole
+        size += len(item.raw)
+        if len(stored) == _MESSAGES or size >= _BYTES:
+            yield batch(is_last=False)
+            stored, size = [], 0
+    yield batch(is_last=True)
 
 
 @dataclass
@@ -156,3 +211,8 @@ class _Importer:
             if self.report.unreadable <= _MAX_NOTES:
                 self.report.notes.append(f"Message {message} in {folder} is unreadable: {rows.problem}.")
         return message
+
+
+def import_sample(library: Library, progress: Progress = silent) -> ImportReport:
+    folder = Path(str(files("mailassist_resources") / "sample"))
+    return import_mail(library, find_mail([folder], SAMPLE_ACCOUNT), progress)

@@ -6,8 +6,9 @@ from mailassist.foldering.meaning import Meaning
 from mailassist.foldering.model import Filed, FolderModel
 from mailassist.foldering.ranker import Ranker
 from mailassist.progress import Progress, reported
+from mailassist.records import Folder
 from mailassist.services.folders import suggestible
-from mailassist.store.folders import Folder, all_folders
+from mailassist.store.folders import all_folders
 from mailassist.store.lessons import filed_ids, lessons
 from mailassist.store.library import Library
 

@@ -13,7 +13,7 @@ from mailassist.progress import Progress
 from mailassist.store.cache import Cache
 from mailassist.store.lessons import lessons
 from mailassist.store.library import Library
-from mailassist.store.messages import all_ids, original
+from mailassist.store.mail import all_ids, original
 from mailassist.tagging.paper.model import build_model, load_vectors, model_arrays
 from mailassist.tagging.paper.pipeline import Hypernym, PaperTagger, keywords
 from mailassist.tagging.paper.texts import read_paragraphs

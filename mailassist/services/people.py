@@ -6,10 +6,11 @@ import numpy as np
 
 from mailassist.embeddings.vectors import Vectors
 from mailassist.foldering.meaning import centred
+from mailassist.records import Folder
 from mailassist.services.training import load_embeddings
-from mailassist.store.folders import Folder, all_folders
+from mailassist.store.folders import all_folders
 from mailassist.store.library import Library
-from mailassist.store.people import folder_counts, name_and_count
+from mailassist.store.mail import folder_counts, name_and_count
 from mailassist.tagging.stopwords import stop_tokens
 
 _SHOWN = 8

@@ -15,7 +15,7 @@ from typing import TypeVar
 from mailassist.errors import UserError
 from mailassist.mail.digest import digest_of
 from mailassist.mail.parsing import parse_message
-from mailassist.store.rows import Rows, rows_of
+from mailassist.store.mail import Rows, rows_of
 
 Tag = TypeVar("Tag")
 Unparsed = Sequence[tuple[bytes, int | None]]  # each message's bytes, and the date to fall back on

@@ -5,7 +5,7 @@ from collections import defaultdict
 from collections.abc import Iterator
 
 from mailassist.store.library import Library
-from mailassist.store.threads import Link, links_near
+from mailassist.store.mail import Link, links_near
 
 _NEAREST = 20_000
 _REPLY_MARKS = re.compile(

@@ -10,10 +10,10 @@ from mailassist.mail.digest import Digest
 from mailassist.progress import Progress, reported, silent
 from mailassist.store.accounts import all_accounts
 from mailassist.store.cache import Arrays, Cache
+from mailassist.store.folders import last_change
 from mailassist.store.lessons import lessons, newest_ids
 from mailassist.store.library import Library
-from mailassist.store.messages import message_count
-from mailassist.store.placements import last_change
+from mailassist.store.mail import message_count
 from mailassist.tagging.rarity import Rarity
 
 # Older mail than this adds time and memory, and says little about where today's goes.

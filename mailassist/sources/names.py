@@ -7,7 +7,8 @@ import unicodedata
 from collections.abc import Iterable
 
 from mailassist.mail.headers import from_base64, one_line
-from mailassist.mail.roles import Role, role_of
+from mailassist.mail.roles import role_of
+from mailassist.records import Role
 
 INBOX = "Inbox"
 

@@ -3,7 +3,8 @@
 import re
 
 from mailassist.mail.headers import Fields, header_text
-from mailassist.mail.roles import Role, folded, role_of
+from mailassist.mail.roles import folded, role_of
+from mailassist.records import Role
 from mailassist.sources.names import folder_path
 
 ALL_MAIL = "All Mail"

@@ -1,26 +1,9 @@
-"""Folders, and the senders pinned to them."""
-
-from typing import NamedTuple
+"""Folders, the messages shown in each, and the senders pinned to them."""
 
 from mailassist.errors import UserError
-from mailassist.mail.roles import Role, role_of
+from mailassist.mail.roles import role_of
+from mailassist.records import Folder, Role
 from mailassist.store.library import Library
-
-
-class Folder(NamedTuple):
-    id: int
-    account: int
-    path: str  # joined by "/"; a parent need not exist as a folder
-    role: Role | None
-    excluded: bool  # from suggestions, along with its subfolders
-    size: int
-
-    @property
-    def name(self) -> str:
-        return self.path.rpartition("/")[2]
-
-    def is_within(self, path: str) -> bool:
-        return self.path == path or self.path.startswith(f"{path}/")
 
 
 def all_folders(library: Library) -> list[Folder]:
@@ -93,3 +76,33 @@ def pin(library: Library, sender: str, folder: Folder) -> None:
 def unpin(library: Library, account: int, sender: str) -> None:
     with library.transaction():
         library.db.execute("DELETE FROM pins WHERE account = ? AND sender = ?", (account, sender.lower()))
+
+
+def place(library: Library, message: int, folder: int, *, automatic: bool = False) -> None:
+    library.db.execute(
+        "INSERT OR IGNORE INTO placements VALUES (?1, ?2, (SELECT date FROM messages WHERE id = ?1), ?3)",
+        (message, folder, automatic),
+    )
+
+
+def unplace(library: Library, message: int, folder: int) -> None:
+    library.db.execute("DELETE FROM placements WHERE message = ? AND folder = ?", (message, folder))
+
+
+def placements_of(library: Library, message: int) -> dict[int, bool]:
+    """Each folder that holds it, and whether the model put it there."""
+    rows = library.db.execute("SELECT folder, automatic FROM placements WHERE message = ?", (message,))
+    return {folder: bool(automatic) for folder, automatic in rows}
+
+
+def confirm(library: Library, message: int, folder: int) -> None:
+    """Makes an automatic filing the user's own, and so a lesson."""
+    library.db.execute(
+        "UPDATE placements SET automatic = 0 WHERE message = ? AND folder = ? AND automatic",
+        (message, folder),
+    )
+
+
+def last_change(library: Library) -> int:
+    """Grows whenever any message arrives, moves or goes, in any process."""
+    return int(library.value("SELECT coalesce(max(id), 0) FROM placement_changes"))

@@ -6,9 +6,9 @@ from collections.abc import Collection
 from pathlib import Path
 from typing import NamedTuple
 
+from mailassist.store.folders import confirm, place, placements_of, unplace
 from mailassist.store.journal import FILED_BY_USER
 from mailassist.store.library import Library, id_list
-from mailassist.store.placements import confirm, place, placements_of, unplace
 
 # An automatic filing gives way to a move that the user makes in the files. Their own filing does not.
 _FILED_BY_HAND = f"""({FILED_BY_USER}

@@ -1,33 +1,12 @@
 """The journal of filings. One transaction changes what is shown and records the moves."""
 
+import json
 import time
 from collections.abc import Iterable
-from typing import NamedTuple
 
+from mailassist.records import Batch, Chooser, Move, PastFiling
+from mailassist.store.folders import place, placements_of, unplace
 from mailassist.store.library import Library
-from mailassist.store.placements import place, placements_of, unplace
-
-
-class Move(NamedTuple):
-    message: int
-    source: int
-    target: int
-    leaves_source: bool = True
-    joins_target: bool = True
-    was_automatic: bool = False
-
-
-class Batch(NamedTuple):
-    id: int
-    made_at: int
-    automatic: bool
-    undone: bool
-    moves: list[Move]
-
-    @property
-    def messages(self) -> list[int]:
-        return list(dict.fromkeys(move.message for move in self.moves))
-
 
 _STANDING = "state NOT IN ('failed', 'cancelled')"
 _MOVE = "message, source, target, leaves_source, joins_target, was_automatic"
@@ -37,11 +16,11 @@ FILED_BY_USER = f"""EXISTS (SELECT 1 FROM moves JOIN batches ON batches.id = bat
     WHERE moves.message = {{message}} AND {_STANDING} AND NOT undone AND reverses IS NULL)"""
 
 
-def record(library: Library, moves: Iterable[Move], *, automatic: bool = False) -> Batch:
+def record(library: Library, moves: Iterable[Move], chooser: Chooser) -> Batch:
     with library.transaction():
-        batch = _open_batch(library, automatic, reverses=None)
+        batch = _open_batch(library, chooser, reverses=None)
         for move in moves:
-            _show(library, move, automatic)
+            _show(library, move, chooser.is_model)
             _append(library, batch, move)
         return batch_by_id(library, batch)
 
@@ -49,7 +28,7 @@ def record(library: Library, moves: Iterable[Move], *, automatic: bool = False) 
 def reverse(library: Library, batch: int) -> Batch:
     """Takes a batch back. Returns it with the moves that could still be reversed."""
     with library.transaction():
-        reversal = _open_batch(library, automatic=False, reverses=batch)
+        reversal = _open_batch(library, Chooser.USER, reverses=batch)
         rows = library.db.execute(
             f"SELECT id, state, {_MOVE} FROM moves WHERE batch = ? AND {_STANDING} ORDER BY id DESC", (batch,)
         ).fetchall()
@@ -88,16 +67,16 @@ def history(library: Library, limit: int) -> list[Batch]:
 
 
 def batch_by_id(library: Library, batch: int) -> Batch:
-    made_at, automatic, undone = library.db.execute(
-        "SELECT made_at, automatic, undone FROM batches WHERE id = ?", (batch,)
+    made_at, chooser, undone = library.db.execute(
+        "SELECT made_at, chooser, undone FROM batches WHERE id = ?", (batch,)
     ).fetchone()
     rows = library.db.execute(f"SELECT {_MOVE} FROM moves WHERE batch = ? ORDER BY id", (batch,))
-    return Batch(batch, made_at, bool(automatic), bool(undone), [Move(*row) for row in rows])
+    return Batch(batch, made_at, Chooser(chooser), bool(undone), [Move(*row) for row in rows])
 
 
-def _open_batch(library: Library, automatic: bool, reverses: int | None) -> int:
-    insert = "INSERT INTO batches (made_at, automatic, reverses) VALUES (?, ?, ?) RETURNING id"
-    return int(library.value(insert, int(time.time()), automatic, reverses))
+def _open_batch(library: Library, chooser: Chooser, reverses: int | None) -> int:
+    insert = "INSERT INTO batches (made_at, chooser, automatic, reverses) VALUES (?, ?, ?, ?) RETURNING id"
+    return int(library.value(insert, int(time.time()), chooser, chooser is Chooser.AUTOMATIC, reverses))
 
 
 def _show(library: Library, move: Move, automatic: bool) -> None:
@@ -121,3 +100,21 @@ def _has_later_move(library: Library, message: int, row: int) -> bool:
     return bool(
         library.value(f"SELECT 1 FROM moves WHERE message = ? AND id > ? AND {_STANDING}", message, row)
     )
+
+
+def past_filings(library: Library, limit: int) -> list[PastFiling]:
+    """Newest first."""
+    rows = library.db.execute(
+        """WITH brief AS (
+               SELECT b.id, made_at, automatic, undone, count(DISTINCT message) AS messages,
+                   min(message) AS first,
+                   json_group_array(DISTINCT source) AS sources, json_group_array(DISTINCT target) AS targets,
+                   sum(state IN ('pending', 'started')) AS waiting, sum(state = 'failed') AS failed
+               FROM (SELECT * FROM batches WHERE reverses IS NULL ORDER BY id DESC LIMIT ?) AS b
+               CROSS JOIN moves ON batch = b.id GROUP BY b.id)
+           SELECT brief.id, made_at, automatic, undone, messages, first, subject,
+               sources, targets, waiting, failed
+           FROM brief CROSS JOIN messages AS m ON m.id = first ORDER BY brief.id DESC""",
+        (limit,),
+    )
+    return [PastFiling._make((*row[:7], json.loads(row[7]), json.loads(row[8]), *row[9:])) for row in rows]

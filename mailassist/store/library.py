@@ -6,11 +6,14 @@ import time
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Any, Self
+from typing import TYPE_CHECKING, Any, Self
 
 from mailassist.errors import UserError
 from mailassist.store.migrate import migrate
 from mailassist.store.packing import pack, unpack
+
+if TYPE_CHECKING:
+    import numpy as np
 
 DATABASE_NAME = "library.sqlite"
 _BUSY_SECONDS = 60
@@ -138,3 +141,16 @@ class Library:
 def id_list(ids: Iterable[int]) -> str:
     """Any number of ids as one parameter, for `IN (SELECT value FROM json_each(?))`."""
     return json.dumps([int(each) for each in ids])
+
+
+def id_array(library: Library, query: str, *parameters: object) -> "np.ndarray":
+    """The rows of a query whose one column is called id. A Python list of them is five times slower."""
+    import numpy as np  # Most commands never need it, and it would double their start-up.
+
+    joined = library.value(f"SELECT group_concat(id) FROM ({query})", *parameters)
+    return np.fromstring(joined or "", dtype=np.int64, sep=",")
+
+
+def data_version(library: Library) -> int:
+    """Differs from the last answer when another connection has written anything since."""
+    return int(library.value("PRAGMA data_version"))

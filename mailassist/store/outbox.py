@@ -3,9 +3,10 @@
 from collections.abc import Iterable
 from typing import NamedTuple
 
+from mailassist.records import ListedMove
+from mailassist.store.folders import place, unplace
 from mailassist.store.library import Library, id_list
-from mailassist.store.locations import messages_at, unsettle
-from mailassist.store.placements import place, unplace
+from mailassist.store.remote import messages_at, unsettle
 
 _OPEN = "state IN ('pending', 'started')"
 _OPEN_MOVES = "moves INDEXED BY open_moves CROSS JOIN folders AS origin ON origin.id = source"
@@ -22,16 +23,6 @@ class Errand(NamedTuple):
     leaves_source: bool
     rows: dict[int, int]  # the journal's row for each message
     interruptions: int  # after one, some of it may have happened already
-
-
-class ListedMove(NamedTuple):
-    id: int
-    account: int
-    message: int
-    subject: str
-    source: str
-    target: str
-    reason: str | None = None  # why it failed
 
 
 def has_open(library: Library, account: int) -> bool:

@@ -124,3 +124,7 @@ def banned(library: Library) -> list[str]:
 def set_banned(library: Library, tag: str, is_banned: bool) -> None:
     query = "REPLACE INTO banned_tags VALUES (?)" if is_banned else "DELETE FROM banned_tags WHERE tag = ?"
     library.db.execute(query, (tag,))
+
+
+def has_untagged(library: Library) -> bool:
+    return bool(library.value("SELECT (SELECT count(*) FROM messages) > (SELECT count(*) FROM tagged)"))

@@ -5,8 +5,8 @@ import pytest
 from mailassist.gui.app import application
 from mailassist.gui.session import Session
 from mailassist.gui.window import MainWindow
-from mailassist.services.demo import SAMPLE_ACCOUNT, import_sample
-from mailassist.services.tagging import update_tags
+from mailassist.services.importing import SAMPLE_ACCOUNT, import_sample
+from mailassist.services.tags import update_tags
 from mailassist.services.training import train
 from mailassist.store.library import Library
 from tests.gui.driving import Driver

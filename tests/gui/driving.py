@@ -8,7 +8,7 @@ from PySide6.QtGui import QContextMenuEvent, QDragEnterEvent, QDragMoveEvent, QD
 from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QAbstractButton, QApplication, QDialog, QLabel
 
-from mailassist.store.messages import summaries
+from mailassist.store.mail import summaries
 
 PATIENCE_MS = 60_000  # a first run compiles kernels
 

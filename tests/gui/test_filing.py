@@ -6,7 +6,7 @@ from mailassist.gui.mailbox import lister, page
 from mailassist.gui.mailbox.dragging import dragged_messages
 from mailassist.services.filing import file_messages
 from mailassist.store import folders
-from mailassist.store.messages import summaries
+from mailassist.store.mail import summaries
 from tests.mailboxes import mail
 
 

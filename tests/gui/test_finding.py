@@ -4,9 +4,9 @@ from PySide6.QtGui import QWheelEvent
 from PySide6.QtWidgets import QApplication
 
 from mailassist.gui.look.painting import initials
-from mailassist.services.searching import Searcher
+from mailassist.services.search import Searcher
 from mailassist.services.similar import similar_messages
-from mailassist.services.tagging import tag_counts
+from mailassist.services.tags import tag_counts
 from mailassist.store.library import Library
 from tests.mailboxes import add_mail, filed_by_topic
 

@@ -1,8 +1,7 @@
 import pytest
 
 from mailassist.gui.dialogs.folder_matching import matching
-from mailassist.mail.roles import Role
-from mailassist.store.folders import Folder
+from mailassist.records import Folder, Role
 
 
 def test_a_folder_is_created_opened_and_renamed(app):

@@ -10,8 +10,9 @@ from contextlib import contextmanager
 import pytest
 
 from mailassist.services.folders import inboxes
-from mailassist.services.suggesting import Suggester
-from mailassist.store.messages import ids_in_folder
+from mailassist.services.suggestions import Suggester
+from mailassist.store.folders import folder_by_id
+from mailassist.store.mail import ids_in_folder
 from tests.mailboxes import paths_of
 
 # Within the window as it first opens.
@@ -60,7 +61,7 @@ def test_a_real_drag_files_a_message_and_undo_brings_it_back(sample, environment
         xdotool("mouseup", 1)
 
     message = ids_in_folder(sample, inboxes(sample)[0].id)[0]
-    suggested = Suggester(sample).suggest([message])[message][0].folder.path
+    suggested = folder_by_id(sample, Suggester(sample).suggest([message])[message].suggestions[0].folder).path
     with running(sys.executable, "-m", "mailassist", "--library", sample.folder, env=environment) as program:
         window = xdotool("search", "--sync", "--onlyvisible", "--name", "^mailassist$")
         xdotool("windowfocus", "--sync", window)

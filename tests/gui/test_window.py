@@ -10,7 +10,7 @@ from mailassist.gui.dialogs import importing
 from mailassist.gui.look import theme
 from mailassist.services.training import last_trained
 from mailassist.sources.discover import Store
-from mailassist.store.messages import message_count
+from mailassist.store.mail import message_count
 from tests.gui.driving import Driver
 from tests.mailboxes import add_mail, filed_by_topic, mail, write_mboxes
 

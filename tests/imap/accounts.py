@@ -4,13 +4,13 @@ import re
 from email.message import EmailMessage
 
 from mailassist.services import filing
+from mailassist.services.accounts import credentials_for, save_account
 from mailassist.services.folders import create_folder
-from mailassist.services.server_accounts import credentials_for, save_account
-from mailassist.services.syncing import Syncer
+from mailassist.services.sync.syncer import Syncer
 from mailassist.sources.imap.server import Server
 from mailassist.sources.imap.session import Session
 from mailassist.store.folders import all_folders
-from mailassist.store.messages import all_ids, ids_in_folder, summaries
+from mailassist.store.mail import all_ids, ids_in_folder, summaries
 from tests.imap.dovecot import HOST, PASSWORD
 from tests.imap.wire import Wire
 from tests.mailboxes import mail

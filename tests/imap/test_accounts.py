@@ -8,11 +8,11 @@ import pytest
 from click.testing import CliRunner
 
 from mailassist.cli.main import cli
-from mailassist.services import server_accounts
+from mailassist.services import accounts
 from mailassist.sources.imap import vault
 from mailassist.sources.imap.providers import provider_of
 from mailassist.store.accounts import all_accounts
-from mailassist.store.messages import message_count
+from mailassist.store.mail import message_count
 from tests.imap.dovecot import HOST, ODD_PASSWORD, PASSWORD, make_certificate
 from tests.imap.wire import LoopbackServer
 from tests.mailboxes import add_mail, mail
@@ -157,9 +157,9 @@ def test_an_address_fills_in_the_settings(command, monkeypatch, arguments, expec
 
     def save(library, name, server, ask):
         saved.append((server.host, server.port, server.starttls, server.oauth))
-        return None, server_accounts.Credentials(server)
+        return None, accounts.Credentials(server)
 
-    monkeypatch.setattr(server_accounts, "save_account", save)
+    monkeypatch.setattr(accounts, "save_account", save)
     assert hint in command("account", "add", *arguments).stderr
     assert saved == [expected]
 

@@ -7,13 +7,13 @@ import pytest
 
 from mailassist.errors import UserError
 from mailassist.mail.display import render
-from mailassist.mail.roles import Role
 from mailassist.progress import Cancelled
+from mailassist.records import Role
 from mailassist.services.attachments import fetch_whole
 from mailassist.services.sync import sweep
 from mailassist.sources.imap import fetching, session
-from mailassist.store.downloads import trimmed_sizes
-from mailassist.store.messages import message_count, original, summaries
+from mailassist.store.mail import message_count, original, summaries
+from mailassist.store.remote import trimmed_sizes
 from tests.imap.accounts import with_attachment
 from tests.mailboxes import folder, mail
 

@@ -4,12 +4,12 @@ import random
 
 import pytest
 
-from mailassist.mail.roles import Role
-from mailassist.services.suggesting import Suggester
-from mailassist.services.tagging import add_tag, tagged_ids
+from mailassist.records import Role
+from mailassist.services.suggestions import Suggester
+from mailassist.services.tags import add_tag, tagged_ids
 from mailassist.store.folders import all_folders, pin, pins
 from mailassist.store.lessons import filed_ids
-from mailassist.store.messages import message_count
+from mailassist.store.mail import message_count
 from tests.mailboxes import about, filed_by_topic, folder, mail
 
 
@@ -48,10 +48,10 @@ def test_a_move_made_elsewhere_teaches_the_suggestions(account, library):
     choir = [about("Choir", chance, subject=f"choir{number}") for number in range(6)]
     account.fill({"Inbox": choir, "Garden": filed_by_topic(5)["Garden"], "Singing": ""}).sync()
     suggester, last = Suggester(library), account.message("choir5")
-    assert suggester.suggest([last])[last][0].confidence < 0.9
+    assert suggester.suggest([last])[last].suggestions[0].confidence < 0.9
     account.move_elsewhere("choir0 choir1 choir2 choir3 choir4", "Inbox", "Singing")
     account.sync()
-    assert suggester.suggest([last])[last][0].folder.path == "Singing"
+    assert suggester.suggest([last])[last].suggestions[0].folder == folder(library, "Singing").id
 
 
 def test_a_message_moved_while_the_sync_runs_is_not_taken_for_deleted(account):

@@ -1,9 +1,9 @@
 import pytest
 
-from mailassist.mail.roles import Role
+from mailassist.records import Role
 from mailassist.services import filing
 from mailassist.store.folders import all_folders
-from mailassist.store.messages import message_count
+from mailassist.store.mail import message_count
 from tests.imap.accounts import Account
 from tests.imap.dovecot import make_certificate
 from tests.imap.gmail import ALL, TRASH, Gmail

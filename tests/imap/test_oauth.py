@@ -1,6 +1,6 @@
 import pytest
 
-from mailassist.services.server_accounts import credentials_for, save_account
+from mailassist.services.accounts import credentials_for, save_account
 from mailassist.sources.imap import oauth
 from mailassist.sources.imap.server import Server, SignInFailed, Unreachable
 from tests.imap.dovecot import HOST

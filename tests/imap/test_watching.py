@@ -7,11 +7,11 @@ import time
 
 import pytest
 
-from mailassist.services import watching
+from mailassist.services.accounts import credentials_for
 from mailassist.services.automatic import Precision, measure_precision, set_automatic
-from mailassist.services.server_accounts import credentials_for
+from mailassist.services.sync import watcher as watching
 from mailassist.services.sync.events import State
-from mailassist.services.watching import Watcher
+from mailassist.services.sync.watcher import Watcher
 from mailassist.store.folders import pin
 from mailassist.store.lessons import filed_ids
 from tests.mailboxes import about, filed_by_topic, folder, mail

@@ -9,7 +9,7 @@ import pytest
 
 from mailassist.mail.limits import MAX_DEPTH, MAX_HEADER_BYTES, MAX_MESSAGE_BYTES, MAX_PARTS
 from mailassist.mail.parsing import parse_message
-from mailassist.store.messages import original, summaries
+from mailassist.store.mail import original, summaries
 from tests.capped import run_capped
 
 CAPS = {"CPU": 20} | ({"DATA": 500 * 2**20} if sys.platform == "linux" else {})

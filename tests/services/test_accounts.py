@@ -9,7 +9,7 @@ from mailassist.services.accounts import remove_account
 from mailassist.services.filing import file_messages
 from mailassist.store.accounts import account_named, all_accounts
 from mailassist.store.library import DATABASE_NAME
-from mailassist.store.messages import message_count
+from mailassist.store.mail import message_count
 from mailassist.store.packing import pack
 from tests.mailboxes import add_mail, filed_by_topic, folder, mail
 

@@ -2,9 +2,8 @@ import random
 
 import pytest
 
-from mailassist.services.evaluating import replay, score
-from mailassist.services.insights import insights
-from mailassist.store.placements import last_change
+from mailassist.services.insights import insights, replay, score
+from mailassist.store.folders import last_change
 from tests.mailboxes import TOPICS, about, add_mail, filed_by_topic, mail
 
 

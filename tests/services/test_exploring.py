@@ -7,7 +7,7 @@ import pytest
 from mailassist.errors import UserError
 from mailassist.services.filing import undo
 from mailassist.services.people import People
-from mailassist.services.proposing import accept, propose
+from mailassist.services.proposals import accept, propose
 from mailassist.services.similar import similar_messages
 from mailassist.services.training import train
 from tests.mailboxes import TOPICS, about, add_mail, filed_by_topic, folder, mail, paths_of

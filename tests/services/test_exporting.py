@@ -13,7 +13,7 @@ from mailassist.services.folders import create_folder
 from mailassist.services.importing import find_mail, import_mail
 from mailassist.store.folders import all_folders
 from mailassist.store.library import Library
-from mailassist.store.messages import all_ids, ids_in_folder, original, summaries
+from mailassist.store.mail import all_ids, ids_in_folder, original, summaries
 from tests.mailboxes import add_mail, folder, mail
 from tests.properties import jumble, seeded
 

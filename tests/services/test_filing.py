@@ -3,6 +3,7 @@ import random
 import pytest
 
 from mailassist.errors import UserError
+from mailassist.records import Chooser
 from mailassist.services.filing import file_messages, redo, undo
 from mailassist.services.folders import create_folder
 from mailassist.store import journal
@@ -79,7 +80,7 @@ def test_undoing_an_old_filing_leaves_a_later_choice_standing(library):
 
 def test_an_automatic_filing_is_no_lesson_until_confirmed(library):
     (message,) = add_mail(library, {"Inbox": [mail()]})
-    file_messages(library, [(message, to(library, "Work"))], automatic=True)
+    file_messages(library, [(message, to(library, "Work"))], chooser=Chooser.AUTOMATIC)
     with pytest.raises(UserError, match="nothing to undo"):
         undo(library)
     file_messages(library, [(message, to(library, "Home"))])

@@ -6,14 +6,14 @@ import pytest
 
 from mailassist.errors import UserError
 from mailassist.progress import Cancelled
-from mailassist.services import batching, preparing
+from mailassist.records import Chooser
+from mailassist.services import importing, preparing
 from mailassist.services.filing import file_messages, undo
 from mailassist.services.folders import rename_folder
 from mailassist.services.importing import find_mail, import_mail, refresh
-from mailassist.store.folders import all_folders
+from mailassist.store.folders import all_folders, last_change
 from mailassist.store.lessons import changed_ids, lessons
-from mailassist.store.messages import all_ids, message_count, original
-from mailassist.store.placements import last_change
+from mailassist.store.mail import all_ids, message_count, original
 from tests.mailboxes import folder, mail, paths_of, write_mboxes
 
 A, B, C = (mail(subject) for subject in "ABC")
@@ -73,7 +73,7 @@ def test_a_filing_by_hand_outweighs_the_files_until_it_is_undone(library, files)
 @pytest.mark.parametrize("chosen", ["Home", "Work"])
 def test_an_automatic_filing_stands_until_the_user_moves_the_message(library, files, chosen):
     files(Inbox=[A], Home=[], Work=[])
-    file_messages(library, [(1, folder(library, "Home").id)], automatic=True)
+    file_messages(library, [(1, folder(library, "Home").id)], chooser=Chooser.AUTOMATIC)
     files(Inbox=[A, B], Home=[], Work=[])
     assert paths_of(library, 1) == ["Home"]
     files(**{"Inbox": [B], "Home": [], "Work": []} | {chosen: [A]})
@@ -134,7 +134,7 @@ def test_a_cut_archive_gives_what_it_has_and_fails(library, command, tmp_path):
 
 @pytest.mark.parametrize("worth_processes", [0, 10**9])
 def test_a_cancelled_import_resumes(library, tmp_path, monkeypatch, worth_processes):
-    monkeypatch.setattr(batching, "_MESSAGES", 4)
+    monkeypatch.setattr(importing, "_MESSAGES", 4)
     monkeypatch.setattr(preparing, "_WORTH_PROCESSES", worth_processes)
     messages = [mail() for _ in range(10)]
     found = find_mail([write_mboxes(tmp_path / "mail", {"Inbox": messages})])

@@ -5,10 +5,9 @@ from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
 from mailassist.errors import UserError
-from mailassist.services.query import term_for
-from mailassist.services.searching import Searcher
-from mailassist.services.tagging import add_tag
-from mailassist.store.messages import summaries
+from mailassist.services.search import Searcher, term_for
+from mailassist.services.tags import add_tag
+from mailassist.store.mail import summaries
 from tests.mailboxes import add_mail, mail
 
 

@@ -3,9 +3,10 @@ import random
 import numpy as np
 import pytest
 
+from mailassist.records import Chooser
 from mailassist.services.filing import file_messages, undo
 from mailassist.services.folders import create_folder, rename_folder
-from mailassist.services.suggesting import Suggester
+from mailassist.services.suggestions import Suggester
 from mailassist.services.training import is_stale, last_trained, load_embeddings, train
 from mailassist.store import folders as stored
 from mailassist.store.library import Library
@@ -29,12 +30,17 @@ def arrive(library, *messages, account="Local"):
     return add_mail(library, {"Inbox": messages}, account)
 
 
+def path_of(suggester, suggestion):
+    return stored.folder_by_id(suggester._library, suggestion.folder).path
+
+
 def paths(suggester, message):
-    return [suggestion.folder.path for suggestion in suggester.suggest([message])[message]]
+    found = suggester.suggest([message])[message].suggestions
+    return [path_of(suggester, suggestion) for suggestion in found]
 
 
 def best(suggester, message):
-    return suggester.suggest([message])[message][0]
+    return suggester.suggest([message])[message].suggestions[0]
 
 
 def kayak(number):
@@ -49,8 +55,8 @@ def test_a_stranger_is_filed_by_what_they_write(library, filed, trained):
         train(library)
     for topic in TOPICS:
         [message] = arrive(library, about(topic, random.Random(1), sender="new@elsewhere.example"))
-        ranked = Suggester(library).suggest([message])[message]
-        assert ranked[0].folder.path == topic
+        ranked = Suggester(library).suggest([message])[message].suggestions
+        assert ranked[0].folder == folder(library, topic).id
         assert set(ranked[0].reason.rpartition(": ")[2].split(", ")) <= set(TOPICS[topic].split())
         confidences = [each.confidence for each in ranked]
         assert len(ranked) == 3 and confidences == sorted(confidences, reverse=True) and sum(confidences) <= 1
@@ -77,12 +83,12 @@ def test_other_languages(library, texts):
 
 def test_a_filing_changes_the_next_suggestion_and_undo_takes_it_back(library, suggester):
     first, second = arrive(library, kayak(1), kayak(2))
-    before = suggester.suggest([second])[second]
+    before = suggester.suggest([second])[second].suggestions
     elsewhere = before[2].folder
-    file_messages(library, [(first, elsewhere.id)])
-    assert best(suggester, second).folder.id == elsewhere.id
+    file_messages(library, [(first, elsewhere)])
+    assert best(suggester, second).folder == elsewhere
     undo(library)
-    after = suggester.suggest([second])[second]
+    after = suggester.suggest([second])[second].suggestions
     assert [(each.folder, each.reason) for each in after] == [(each.folder, each.reason) for each in before]
     assert [each.confidence for each in after] == pytest.approx(
         [each.confidence for each in before], abs=1e-4
@@ -109,7 +115,7 @@ def test_an_empty_folder_is_suggested_by_its_name(library, suggester):
     create_folder(library, 1, "Sport/Kayaks")
     create_folder(library, 1, "Sport/Tennis")
     suggestion = best(suggester, message)
-    assert (suggestion.folder.path, suggestion.reason) == (
+    assert (path_of(suggester, suggestion), suggestion.reason) == (
         "Sport/Kayaks",
         "Part of its name is in the subject",
     )
@@ -125,7 +131,10 @@ def test_a_reply_follows_its_thread(library, suggester):
     add_mail(library, {"Travel": [mail("Question", "Shall we?", message_id="<root@x>")]})
     [reply] = arrive(library, mail("Answer", "Yes.", "bob@else.example", references="<root@x>"))
     suggestion = best(suggester, reply)
-    assert (suggestion.folder.path, suggestion.reason) == ("Travel", "The rest of this thread is here")
+    assert (path_of(suggester, suggestion), suggestion.reason) == (
+        "Travel",
+        "The rest of this thread is here",
+    )
 
 
 def test_reasons_count_messages_truly(library):
@@ -145,7 +154,7 @@ def test_a_list_is_followed_whoever_writes(library, suggester):
     ]
     add_mail(library, {"Choir": posts[:4]})
     [message] = arrive(library, posts[4])
-    assert best(suggester, message)[::2] == (folder(library, "Choir"), "4 of 4 from this list are here")
+    assert best(suggester, message)[::2] == (folder(library, "Choir").id, "4 of 4 from this list are here")
 
 
 def test_special_and_excluded_folders_are_never_suggested(library, suggester):
@@ -171,9 +180,9 @@ def test_only_the_messages_own_account_is_suggested(library, suggester):
 
 def test_automatic_filings_teach_nothing(library, suggester):
     first, second = arrive(library, kayak(1), kayak(2))
-    before = suggester.suggest([second])[second]
-    file_messages(library, [(first, before[2].folder.id)], automatic=True)
-    assert paths(suggester, second) == [each.folder.path for each in before]
+    before = suggester.suggest([second])[second].suggestions
+    file_messages(library, [(first, before[2].folder)], chooser=Chooser.AUTOMATIC)
+    assert paths(suggester, second) == [path_of(suggester, each) for each in before]
 
 
 def test_a_filed_message_is_not_its_own_evidence(library, suggester):
@@ -185,7 +194,7 @@ def test_no_folders(library):
     assert train(library) == 0
     [message] = arrive(library, b"From: a@b\n\n")
     train(library)
-    assert Suggester(library).suggest([message, 999]) == {message: []}
+    assert Suggester(library).suggest([message, 999]).keys() == {message}
 
 
 @pytest.mark.parametrize("others", [{}, {"Money": 3, "Travel": 3}])

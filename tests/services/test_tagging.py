@@ -3,9 +3,9 @@ import pytest
 from mailassist.errors import UserError
 from mailassist.mail.parsing import parse_message
 from mailassist.progress import Cancelled
-from mailassist.services import tag_updates
+from mailassist.services import tags as tag_updates
 from mailassist.services.accounts import remove_account
-from mailassist.services.tagging import (
+from mailassist.services.tags import (
     Describer,
     Tag,
     add_tag,
@@ -18,7 +18,7 @@ from mailassist.services.tagging import (
     update_tags,
 )
 from mailassist.store.library import Library
-from mailassist.store.messages import original
+from mailassist.store.mail import original
 from tests.mailboxes import add_mail, mail
 
 GAME = ("Warriors game", "I have two tickets to the Warriors game on Thursday. Are you in?")

@@ -1,5 +1,5 @@
 from mailassist.services.threads import thread_in_folder
-from mailassist.store.messages import ids_in_folder
+from mailassist.store.mail import ids_in_folder
 from tests.mailboxes import add_mail, folder, mail
 
 

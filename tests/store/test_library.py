@@ -4,7 +4,7 @@ import pytest
 
 from mailassist.errors import UserError
 from mailassist.store.library import DATABASE_NAME, Library
-from mailassist.store.messages import original
+from mailassist.store.mail import original
 from tests.mailboxes import add_mail, mail
 
 

@@ -3,8 +3,8 @@
 import re
 from collections.abc import Iterable
 
-from mailassist.services.query import folded
-from mailassist.store.folders import Folder
+from mailassist.records import Folder
+from mailassist.services.search import folded
 
 _WORD_BREAK = re.compile(r"[\W_]+")
 

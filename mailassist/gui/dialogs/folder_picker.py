@@ -12,9 +12,8 @@ from mailassist.gui.look.rows import Entry, EntryList
 from mailassist.gui.look.widgets import Line, SearchField, column
 from mailassist.gui.session import Session
 from mailassist.gui.text import confidence, tr
-from mailassist.gui.work.tasks import Choice
+from mailassist.records import Folder, Suggestion
 from mailassist.services.folders import create_folder, suggestible
-from mailassist.store.folders import Folder
 
 _LIST_KEYS = (Qt.Key.Key_Up, Qt.Key.Key_Down, Qt.Key.Key_PageUp, Qt.Key.Key_PageDown)
 
@@ -27,7 +26,7 @@ class FolderPicker(Dialog):
         title: str,
         then: Callable[[int], object],
         account: int | None = None,
-        offer: Sequence[Choice] = (),
+        offer: Sequence[Suggestion] = (),
         only_suggestible: bool = False,
     ) -> None:
         """Without an account it lists them all, and cannot create."""

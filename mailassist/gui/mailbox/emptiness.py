@@ -4,8 +4,8 @@ from mailassist.gui.mailbox.lister import Lister
 from mailassist.gui.session import Session
 from mailassist.gui.text import tr
 from mailassist.gui.upkeep import LIBRARY_LANE
-from mailassist.mail.roles import Role
-from mailassist.store.browsing import has_untagged
+from mailassist.records import Role
+from mailassist.store.tags import has_untagged
 
 
 def search_help() -> str:

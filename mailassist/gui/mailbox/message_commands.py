@@ -17,10 +17,9 @@ from mailassist.gui.mailbox.column import ListColumn
 from mailassist.gui.mailbox.lister import Listing
 from mailassist.gui.tag_edits import add_tag
 from mailassist.gui.text import tr, trn
-from mailassist.mail.roles import Role
+from mailassist.records import Role, Summary
 from mailassist.services.threads import thread_in_folder
 from mailassist.store import folders
-from mailassist.store.messages import Summary
 
 
 class MessageCommands(QObject):

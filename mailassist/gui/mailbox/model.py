@@ -8,9 +8,8 @@ from mailassist.gui.dates import short_date
 from mailassist.gui.look.rows import TOP, Index
 from mailassist.gui.session import Session
 from mailassist.gui.text import confidence, tr
-from mailassist.gui.work.tasks import Choice
-from mailassist.mail.roles import Role
-from mailassist.store.messages import Summary, summaries
+from mailassist.records import Role, Suggestion, Summary
+from mailassist.store.mail import summaries
 
 _READ_AROUND = 20
 _MOST_KEPT = 2000
@@ -56,7 +55,7 @@ class MessageModel(QAbstractTableModel):
         roles = {folders[folder].role for folder in message.folders if folder in folders}
         return Role.INBOX in roles or roles == {Role.ALL}
 
-    def top_choice(self, message: Summary) -> Choice | None:
+    def top_choice(self, message: Summary) -> Suggestion | None:
         choices = self._advice.for_row(message.id) if self.is_unfiled(message) else None
         return choices[0] if choices and choices[0].folder in self._session.folders else None
 

@@ -14,7 +14,7 @@ from mailassist.gui.look.rows import Index, RowPainter
 from mailassist.gui.look.theme import colour, font, is_dark, strong
 from mailassist.gui.mailbox.model import MessageModel, sender_of, subject_of
 from mailassist.gui.text import confidence, tr
-from mailassist.store.messages import Summary
+from mailassist.records import Summary
 
 _PICTURES_KEPT = 48
 

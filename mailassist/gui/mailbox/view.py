@@ -9,7 +9,7 @@ from mailassist.gui.context import Context
 from mailassist.gui.mailbox.model import MessageModel
 from mailassist.gui.mailbox.rows import MessagePainter, row_height
 from mailassist.gui.text import tr
-from mailassist.store.messages import Summary
+from mailassist.records import Summary
 
 _Flag = QItemSelectionModel.SelectionFlag
 

@@ -6,7 +6,8 @@ from mailassist.gui.look.rows import Entry, EntryList
 from mailassist.gui.look.widgets import Button, column, panel
 from mailassist.gui.pages.page import Page
 from mailassist.gui.text import messages, tr
-from mailassist.store.history import PastFiling, past_filings
+from mailassist.records import PastFiling
+from mailassist.store.journal import past_filings
 
 _MOST_SHOWN = 2000
 

@@ -13,7 +13,7 @@ from mailassist.gui.pages.people_map import PeopleMap
 from mailassist.gui.pages.profile import ProfilePanel
 from mailassist.gui.text import tr
 from mailassist.gui.work import exploring
-from mailassist.services.query import folded
+from mailassist.services.search import folded
 
 if TYPE_CHECKING:
     from mailassist.services.people import Correspondent, Point, Profile

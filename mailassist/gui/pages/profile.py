@@ -13,7 +13,7 @@ from mailassist.gui.look.widgets import Button, Line, column, label, panel, row,
 from mailassist.gui.reading.header import Avatar
 from mailassist.gui.text import percent, tr, trn
 from mailassist.mail.message import Person
-from mailassist.services.query import term_for
+from mailassist.services.search import term_for
 
 if TYPE_CHECKING:
     from mailassist.services.people import Profile

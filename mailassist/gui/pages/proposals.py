@@ -14,11 +14,10 @@ from mailassist.gui.mailbox.model import sender_of, subject_of
 from mailassist.gui.pages.page import Page
 from mailassist.gui.text import messages, tr, trn
 from mailassist.gui.work import exploring
-from mailassist.store.browsing import ids_within
-from mailassist.store.messages import summaries
+from mailassist.store.mail import ids_within, summaries
 
 if TYPE_CHECKING:
-    from mailassist.services.proposing import Proposal
+    from mailassist.services.proposals import Proposal
 
 _MOST_PREVIEWED = 500
 

@@ -8,9 +8,8 @@ from mailassist.gui.pages.review_list import ReviewList
 from mailassist.gui.text import messages, tr
 from mailassist.gui.work import tasks
 from mailassist.gui.work.calls import Failure
-from mailassist.gui.work.tasks import Choice
-from mailassist.store.browsing import folder_ids, ids_within
-from mailassist.store.messages import summaries
+from mailassist.records import Suggestion
+from mailassist.store.mail import folder_ids, ids_within, summaries
 
 _MOST_AT_ONCE = 2000
 _STEP = 100
@@ -53,7 +52,7 @@ class ReviewPage(Page):
         self._ask(0)
 
     def _ask(self, done: int) -> None:
-        def receive(suggested: dict[int, list[Choice]]) -> None:
+        def receive(suggested: dict[int, list[Suggestion]]) -> None:
             for message in summaries(self.session.library, suggested):
                 if choices := suggested[message.id]:
                     ticked = choices[0].sure and message.id not in self.context.advice.skipped

@@ -5,14 +5,13 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from statistics import fmean
 
-from mailassist.gui.work.tasks import Choice
-from mailassist.store.messages import Summary
+from mailassist.records import Suggestion, Summary
 
 
 @dataclass(eq=False)
 class Candidate:
     message: Summary
-    choice: Choice
+    choice: Suggestion
     ticked: bool
     waiting: bool = True  # still in the inbox
 

@@ -14,10 +14,10 @@ from mailassist.gui.pages.page import Page
 from mailassist.gui.tag_edits import fill_tag_menu
 from mailassist.gui.text import tr
 from mailassist.gui.work import tasks
-from mailassist.services.query import folded, term_for
+from mailassist.services.search import folded, term_for
 
 if TYPE_CHECKING:
-    from mailassist.services.tagging import TagCount
+    from mailassist.services.tags import TagCount
 
 
 class TagsPage(Page):

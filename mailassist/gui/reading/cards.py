@@ -10,14 +10,14 @@ from mailassist.gui.look.widgets import (
     tip,
 )
 from mailassist.gui.text import confidence, tr
-from mailassist.gui.work.tasks import Choice
+from mailassist.records import Suggestion
 
 
 class Card(QAbstractButton):
     def __init__(self, key: int) -> None:
         super().__init__()
         self._key = key
-        self.choice: Choice | None = None
+        self.choice: Suggestion | None = None
         self.path = ""
         self._holds_it = False
         self.setAttribute(Qt.WidgetAttribute.WA_Hover)
@@ -29,7 +29,7 @@ class Card(QAbstractButton):
     def sizeHint(self) -> QSize:
         return QSize(120, 4 * line_height() + 22)
 
-    def show_choice(self, choice: Choice | None, path: str, holds_it: bool) -> None:
+    def show_choice(self, choice: Suggestion | None, path: str, holds_it: bool) -> None:
         if self.accessibleName() and (choice, path, holds_it) == (self.choice, self.path, self._holds_it):
             return
         self.choice, self.path, self._holds_it = choice, path, holds_it
@@ -52,7 +52,7 @@ class Card(QAbstractButton):
             else:
                 draw_box(painter, self.rect(), "side", radius=9)
 
-    def _draw(self, painter: QPainter, choice: Choice) -> None:
+    def _draw(self, painter: QPainter, choice: Suggestion) -> None:
         leads, lit = self._key == 1 and choice.sure, self.underMouse() or self.hasFocus()
         edge = "fill" if lit else None if leads else "edge"
         draw_box(painter, self.rect(), "soft" if leads or self.isDown() else "raised", edge, 9)

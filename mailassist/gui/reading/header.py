@@ -12,7 +12,7 @@ from mailassist.gui.look.widgets import Line, column, label, row, tip
 from mailassist.gui.mailbox.model import sender_of, subject_of
 from mailassist.gui.text import tr
 from mailassist.mail.message import Person
-from mailassist.store.messages import Summary
+from mailassist.records import Summary
 
 _LONGEST_SUBJECT = 160
 _MOST_RECIPIENTS = 40

@@ -15,7 +15,7 @@ from mailassist.gui.text import tr, trn
 from mailassist.gui.work import opening
 from mailassist.gui.work.calls import Failure
 from mailassist.gui.work.opening import Opened
-from mailassist.store.messages import Summary
+from mailassist.records import Summary
 
 
 class ReadingPane(QWidget):

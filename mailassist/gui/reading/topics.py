@@ -12,10 +12,10 @@ from mailassist.gui.look.widgets import column, label, row
 from mailassist.gui.tag_edits import fill_tag_menu, remove_tag
 from mailassist.gui.text import tr
 from mailassist.gui.work.opening import Topics
-from mailassist.services.query import term_for
+from mailassist.services.search import term_for
 
 if TYPE_CHECKING:
-    from mailassist.services.tagging import Tag
+    from mailassist.services.tags import Tag
 
 _MOST_KEYWORDS = 6
 

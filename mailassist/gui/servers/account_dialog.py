@@ -14,9 +14,9 @@ from mailassist.gui.servers.watchers import Watchers
 from mailassist.gui.session import Session
 from mailassist.gui.text import tr
 from mailassist.gui.work.calls import Outcome
-from mailassist.services.server_accounts import save_account, server_of
+from mailassist.records import Account
+from mailassist.services.accounts import save_account, server_of
 from mailassist.services.sync.events import State
-from mailassist.store.accounts import Account
 
 _OPTION = re.compile(r" \(--[a-z-]+\)")  # the command line's name for a field
 

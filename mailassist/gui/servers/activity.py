@@ -13,10 +13,9 @@ from mailassist.gui.servers.status import describe
 from mailassist.gui.servers.watchers import Watchers
 from mailassist.gui.settings.listing import ListPage
 from mailassist.gui.text import tr
+from mailassist.records import Account, ListedMove
 from mailassist.services.sync.events import Event, State
 from mailassist.store import outbox
-from mailassist.store.accounts import Account
-from mailassist.store.outbox import ListedMove
 
 _MOST_SHOWN = 2000
 _MOST_NOTES = 3

@@ -10,6 +10,7 @@ from mailassist.gui.look.rows import Entry
 from mailassist.gui.session import Session
 from mailassist.gui.settings.listing import ListPage
 from mailassist.gui.text import percent, tr
+from mailassist.records import Folder
 from mailassist.services.automatic import (
     ENOUGH_TO_TELL,
     Precision,
@@ -18,7 +19,6 @@ from mailassist.services.automatic import (
     set_automatic,
 )
 from mailassist.store.automatic import automatic_folders
-from mailassist.store.folders import Folder
 
 _LANE = "precision"
 

@@ -16,12 +16,11 @@ from mailassist.gui.servers.status import SyncStatus
 from mailassist.gui.servers.watchers import Watchers
 from mailassist.gui.settings.dialog import SettingsDialog
 from mailassist.gui.text import messages, tr, trn
+from mailassist.records import Account, Folder
 from mailassist.services.automatic import eligible_folders
 from mailassist.services.sync.events import SyncReport
 from mailassist.store import outbox
-from mailassist.store.accounts import Account
 from mailassist.store.automatic import automatic_folders
-from mailassist.store.folders import Folder
 
 if TYPE_CHECKING:
     from mailassist.gui.servers.account_dialog import AccountDialog

@@ -14,10 +14,10 @@ from mailassist.gui.work.calls import failure_of
 from mailassist.services.sync.events import Event, State
 from mailassist.sources.imap.credentials import Credentials
 from mailassist.sources.imap.server import Server
-from mailassist.store.servers import settings_of
+from mailassist.store.accounts import settings_of
 
 if TYPE_CHECKING:
-    from mailassist.services.watching import Watcher
+    from mailassist.services.sync.watcher import Watcher
 
 _CLOSING_SECONDS = 2
 _MOST_NOTES = 50
@@ -79,7 +79,7 @@ class Watchers(QObject):
             self._start(each, servers[each])
 
     def _start(self, account: int, server: Server) -> None:
-        from mailassist.services.watching import Watcher
+        from mailassist.services.sync.watcher import Watcher
 
         def tell(event: Event) -> None:
             with suppress(RuntimeError):  # the window has gone

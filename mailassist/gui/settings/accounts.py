@@ -9,7 +9,7 @@ from mailassist.gui.settings.listing import ListPage
 from mailassist.gui.text import messages, tr, trn
 from mailassist.gui.upkeep import LIBRARY_LANE
 from mailassist.gui.work import tasks
-from mailassist.store.accounts import Account
+from mailassist.records import Account
 
 
 class AccountsPage(ListPage):

@@ -13,10 +13,9 @@ from mailassist.gui.sidebar.rows import Node
 from mailassist.gui.sidebar.tree import FolderTree
 from mailassist.gui.text import tr
 from mailassist.gui.work.calls import Task
-from mailassist.mail.roles import Role
+from mailassist.records import Folder, Role
 from mailassist.services.folders import create_folder, rename_folder
 from mailassist.store import folders as stored
-from mailassist.store.folders import Folder
 from mailassist.store.library import Library
 
 

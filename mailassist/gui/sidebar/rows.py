@@ -11,7 +11,7 @@ from mailassist.gui.look.painting import CENTRE, RIGHT, draw_box, draw_text, lin
 from mailassist.gui.look.rows import Index, RowPainter
 from mailassist.gui.look.theme import font, strong
 from mailassist.gui.session import Session
-from mailassist.mail.roles import Role
+from mailassist.records import Role
 
 _INDENT = 14
 _DEEPEST_INDENT = 6

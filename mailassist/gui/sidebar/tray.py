@@ -9,7 +9,7 @@ from mailassist.gui.look.theme import colour, font, strong
 from mailassist.gui.mailbox.dragging import carries_messages
 from mailassist.gui.session import Session
 from mailassist.gui.text import confidence, tr
-from mailassist.gui.work.tasks import Choice
+from mailassist.records import Suggestion
 
 
 class DropTray(QWidget):
@@ -18,7 +18,7 @@ class DropTray(QWidget):
     def __init__(self, session: Session, parent: QWidget) -> None:
         super().__init__(parent, acceptDrops=True)
         self._session = session
-        self.offer: list[Choice] = []
+        self.offer: list[Suggestion] = []
         self._aimed_at: int | None = None
         self.setAccessibleName(tr("Suggested folders"))
         self.hide()
@@ -63,7 +63,7 @@ class DropTray(QWidget):
         self._aimed_at = folder
         self.update()
 
-    def _draw_target(self, painter: QPainter, place: int, choice: Choice) -> None:
+    def _draw_target(self, painter: QPainter, place: int, choice: Suggestion) -> None:
         area, aimed_at = self.target(place), choice.folder == self._aimed_at
         text, quiet = ("on_fill", "on_fill") if aimed_at else ("text", "accent")
         draw_box(painter, area, "fill" if aimed_at else "soft", "fill")

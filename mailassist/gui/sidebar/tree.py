@@ -9,9 +9,8 @@ from mailassist.gui.mailbox.dragging import carries_messages
 from mailassist.gui.session import Session
 from mailassist.gui.sidebar.rows import FolderPainter, Node, chevron_end
 from mailassist.gui.text import messages, tr
-from mailassist.mail.roles import Role
+from mailassist.records import Folder, Role
 from mailassist.services.folders import suggestible
-from mailassist.store.folders import Folder
 
 _EXPAND_MS = 600
 

@@ -7,13 +7,13 @@ import numpy as np
 
 from mailassist.gui.work.calls import WorkersLibrary
 from mailassist.progress import Progress
-from mailassist.store.journal import Batch
+from mailassist.records import Batch
 from mailassist.store.library import Library
 
 if TYPE_CHECKING:
     from mailassist.services.insights import Insights
     from mailassist.services.people import Correspondent, Point, Profile
-    from mailassist.services.proposing import Proposal
+    from mailassist.services.proposals import Proposal
 
 _PEOPLE_LISTED = 2000
 
@@ -49,13 +49,13 @@ def insights(library: Library, account: int, progress: Progress) -> "Insights":
 
 
 def propose(library: Library, folder: int, progress: Progress) -> list["Proposal"]:
-    from mailassist.services import proposing
+    from mailassist.services import proposals as proposing
 
     return _plain(proposing.propose(library, folder, progress))
 
 
 def accept_proposals(library: Library, folder: int, proposals: list["Proposal"]) -> Batch | None:
-    from mailassist.services import proposing
+    from mailassist.services import proposals as proposing
 
     return proposing.accept(library, folder, proposals)
 

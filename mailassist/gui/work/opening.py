@@ -7,10 +7,10 @@ from mailassist.mail.display import Display, render, source_text
 from mailassist.mail.message import Message
 from mailassist.mail.parsing import parse_message
 from mailassist.store.library import Library
-from mailassist.store.messages import original
+from mailassist.store.mail import original
 
 if TYPE_CHECKING:
-    from mailassist.services.tagging import Tag
+    from mailassist.services.tags import Tag
 
 
 class Opened(NamedTuple):
@@ -31,7 +31,7 @@ def open_message(library: Library, message: int) -> Opened:
 
 
 def topics_of(library: WorkersLibrary, opened: Opened) -> Topics:
-    from mailassist.services.tagging import Describer
+    from mailassist.services.tags import Describer
 
     describer = library.kept(Describer)
     return Topics(opened.id, describer.keywords(opened.message), describer.tags(opened.id, opened.message))

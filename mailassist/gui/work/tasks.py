@@ -9,35 +9,22 @@ import numpy as np
 
 from mailassist.gui.work.calls import WorkersLibrary
 from mailassist.progress import Progress
-from mailassist.services.searching import Searcher
+from mailassist.records import Suggestion
+from mailassist.services.search import Searcher
 from mailassist.sources.imap.credentials import Credentials
-from mailassist.store.browsing import has_untagged
 from mailassist.store.library import Library
+from mailassist.store.tags import has_untagged
 
 if TYPE_CHECKING:
     from mailassist.services.importing import ImportReport
-    from mailassist.services.tagging import TagCount
+    from mailassist.services.tags import TagCount
 
 
-class Choice(NamedTuple):
-    """A suggestion, in a form that the window can unpickle without importing the model."""
-
-    folder: int
-    confidence: float
-    reason: str
-    sure: bool
-
-
-def suggest(library: WorkersLibrary, ids: Sequence[int]) -> dict[int, list[Choice]]:
-    from mailassist.services.suggesting import Suggester
+def suggest(library: WorkersLibrary, ids: Sequence[int]) -> dict[int, list[Suggestion]]:
+    from mailassist.services.suggestions import Suggester
 
     found = library.kept(Suggester).suggest(ids)
-    return {
-        message: [
-            Choice(s.folder.id, float(s.confidence), s.reason, bool(s.sure)) for s in found.get(message, [])
-        ]
-        for message in ids
-    }
+    return {message: found[message].suggestions if message in found else [] for message in ids}
 
 
 def search(library: WorkersLibrary, query: str, as_typed: bool) -> np.ndarray:
@@ -67,9 +54,9 @@ def train(library: Library, progress: Progress) -> int:
 
 
 def update_tags(library: Library, progress: Progress) -> int:
-    from mailassist.services import tagging
+    from mailassist.services import tags
 
-    return tagging.update_tags(library, progress)
+    return tags.update_tags(library, progress)
 
 
 def import_paths(library: Library, paths: list[Path], account: str, progress: Progress) -> "ImportReport":
@@ -91,9 +78,9 @@ def remove_account(library: Library, account: int, progress: Progress) -> None:
 
 
 def erase_everything(library: Library, progress: Progress) -> None:
-    from mailassist.services import erasing
+    from mailassist.services import accounts
 
-    erasing.erase_everything(library, progress)
+    accounts.erase_everything(library, progress)
 
 
 def export(
@@ -109,6 +96,6 @@ def export(
 
 
 def tag_counts(library: Library) -> list["TagCount"]:
-    from mailassist.services import tagging
+    from mailassist.services import tags
 
-    return tagging.tag_counts(library)
+    return tags.tag_counts(library)

@@ -10,11 +10,10 @@ from mailassist.services.sync.run import Run
 from mailassist.sources.imap.fetching import Fetcher
 from mailassist.sources.imap.mailboxes import Layout, Listed, read_layout
 from mailassist.sources.imap.server import Refused
-from mailassist.store import folders, mailboxes
-from mailassist.store.locations import locations_of, uids_in
-from mailassist.store.mailboxes import Mailbox, mailboxes_of
-from mailassist.store.messages import known_id
-from mailassist.store.servers import set_delimiter
+from mailassist.store import folders, remote
+from mailassist.store.accounts import set_delimiter
+from mailassist.store.mail import known_id
+from mailassist.store.remote import Mailbox, locations_of, mailboxes_of, uids_in
 
 _SAMPLE = 5
 
@@ -42,10 +41,10 @@ def follow_folders(run: Run) -> Layout:
     if appeared or vanished:
         with library.transaction():
             for old in vanished.values():
-                mailboxes.mark_gone(library, old.folder)
+                remote.mark_gone(library, old.folder)
             for new in appeared:
                 if new.name in known:
-                    mailboxes.attach(library, known[new.name].folder, new.name)
+                    remote.attach(library, known[new.name].folder, new.name)
                 else:
                     _adopt(run, new, renames.get(new.name))
     return layout
@@ -89,12 +88,12 @@ def _adopt(run: Run, new: Listed, rename: _Rename | None) -> None:
         folder = rename.old.folder
         folders.set_path(library, folder, path)
         if not rename.uids_hold:
-            mailboxes.renumber(library, folder, None)
+            remote.renumber(library, folder, None)
     else:
         folder = folders.ensure_folder(library, run.account, path)
         if rename:
-            mailboxes.mark_gone(library, rename.old.folder)
-    mailboxes.attach(library, folder, new.name)
+            remote.mark_gone(library, rename.old.folder)
+    remote.attach(library, folder, new.name)
     # Clients delete a folder by renaming it into the trash.
     if new.role or (rename and rename.old.role):
         folders.set_role(library, folder, new.role)

@@ -9,10 +9,10 @@ from mailassist.services.sync.run import Run
 from mailassist.sources.imap import changing
 from mailassist.sources.imap.mailboxes import Layout
 from mailassist.sources.imap.server import Refused
-from mailassist.store import locations, mailboxes, outbox
+from mailassist.store import outbox, remote
 from mailassist.store.folders import folder_by_id
-from mailassist.store.mailboxes import Mailbox
 from mailassist.store.outbox import Errand
+from mailassist.store.remote import Mailbox
 
 # During a first sync, a move does not wait for more of its folder than this to be read.
 _WORTH_WAITING_FOR = 1000
@@ -34,7 +34,7 @@ class Mover:
                 self._send(errand)
 
     def _send(self, errand: Errand) -> None:
-        messages = {message for message in errand.rows if not locations.is_only_local(self._library, message)}
+        messages = {message for message in errand.rows if not remote.is_only_local(self._library, message)}
         refusal = None
         try:
             if messages:
@@ -54,7 +54,7 @@ class Mover:
                     errand.rows[message],
                     refusal or (_UNCONFIRMED if message in left else _GONE),
                 )
-            locations.settle(self._library, self._run.account)
+            remote.settle(self._library, self._run.account)
             self._run.report.failures += [
                 f"Could not move {each.subject!r} from {each.source} to {each.target}. {each.reason}"
                 for each in outbox.failed_moves(self._library, after=last_failure)
@@ -93,7 +93,7 @@ class Mover:
             )
 
     def _transfer(self, source: Mailbox, target: Mailbox, messages: set[int], leaves: bool) -> None:
-        at = locations.messages_at(self._library, source.folder, messages)
+        at = remote.messages_at(self._library, source.folder, messages)
         if not at:
             return
         move = leaves and (self._session.offers("MOVE") or self._session.is_gmail)
@@ -108,19 +108,19 @@ class Mover:
         except Refused:
             with suppress(Refused):  # a server may refuse half-way
                 self._read(source.folder, at_most=0)
-                if move and locations.messages_at(self._library, source.folder, messages) != at:
+                if move and remote.messages_at(self._library, source.folder, messages) != at:
                     self._read(target.folder)
             raise
         new_uids = {old: new for old, new in new_uids.items() if old in at}
         with self._library.transaction():
-            locations.locate(self._library, target.folder, {new: at[old] for old, new in new_uids.items()})
-            locations.forget(self._library, source.folder, new_uids if move else [])
+            remote.locate(self._library, target.folder, {new: at[old] for old, new in new_uids.items()})
+            remote.forget(self._library, source.folder, new_uids if move else [])
         if len(new_uids) < len(at):
             self._read(source.folder, at_most=0)
             self._read(target.folder)
 
     def _is_as_known(self, folder: int, messages: set[int]) -> bool:
-        mailbox, at = self._run.mailboxes()[folder], locations.messages_at(self._library, folder, messages)
+        mailbox, at = self._run.mailboxes()[folder], remote.messages_at(self._library, folder, messages)
         return (
             set(at.values()) == messages
             and self._session.open(mailbox.name).validity == mailbox.validity
@@ -128,14 +128,14 @@ class Mover:
         )
 
     def _create(self, folder: int) -> None:
-        if folder in mailboxes.mailboxes_of(self._library, self._run.account):
+        if folder in remote.mailboxes_of(self._library, self._run.account):
             raise Refused("The folder has been deleted on the server. Choose another.")
         name = self._layout.name_for(folder_by_id(self._library, folder).path)
         if any(each.name == name for each in self._run.mailboxes().values()):
             raise Refused("The server takes this name for that of another folder. Choose another name.")
         changing.create(self._session, name)
         with self._library.transaction():
-            mailboxes.attach(self._library, folder, name)
+            remote.attach(self._library, folder, name)
 
     def _read(self, folder: int, at_most: int | None = None) -> None:
         backlog = self._reader.backlog(self._run.mailboxes()[folder], retry_skipped=at_most is None)
@@ -143,4 +143,4 @@ class Mover:
             self._reader.download(deque([backlog]))
 
     def _held(self, folder: int, messages: set[int]) -> set[int]:
-        return set(locations.messages_at(self._library, folder, messages).values())
+        return set(remote.messages_at(self._library, folder, messages).values())

@@ -6,7 +6,7 @@ from contextlib import closing
 from functools import partial
 from typing import NamedTuple
 
-from mailassist.mail.roles import Role
+from mailassist.records import Role
 from mailassist.services.preparing import Unparsed, prepare_all
 from mailassist.services.sync.run import Run
 from mailassist.services.sync.storing import Delivery, store
@@ -14,9 +14,8 @@ from mailassist.sources.imap.fetching import Fetcher, Outline, in_batches
 from mailassist.sources.imap.mailboxes import live_uids, look
 from mailassist.sources.imap.server import Refused, Unreachable
 from mailassist.sources.imap.session import MAX_UIDS, Status
-from mailassist.store import locations, mailboxes
-from mailassist.store.downloads import with_gmail_id
-from mailassist.store.mailboxes import Mailbox
+from mailassist.store import remote
+from mailassist.store.remote import Mailbox, with_gmail_id
 
 _TYPICAL_BYTES = 4_000
 # More than this in one sync is no fault of the messages.
@@ -49,19 +48,19 @@ class Reader:
         library, folder = self._run.library, mailbox.folder
         status = look(self._run.session, mailbox.name)
         if status.validity != mailbox.validity:
-            mailboxes.renumber(library, folder, status.validity)
+            remote.renumber(library, folder, status.validity)
             mailbox = mailbox._replace(validity=status.validity, status=None)
-        skipped = mailboxes.skipped_uids(library, folder)
+        skipped = remote.skipped_uids(library, folder)
         retried = sorted(skipped) if retry_skipped else []
         if status == mailbox.status:
             return Backlog(mailbox, status, retried)
-        known = locations.uids_in(library, folder)
+        known = remote.uids_in(library, folder)
         then = Status(*mailbox.status) if mailbox.status else None
         live = live_uids(self._run.session, status, known | skipped, then)
         if (known | skipped) - live:
             with library.transaction():
-                locations.forget(library, folder, known - live)
-                mailboxes.unskip(library, folder, skipped - live)
+                remote.forget(library, folder, known - live)
+                remote.unskip(library, folder, skipped - live)
         return Backlog(
             mailbox, status, sorted(live - known - skipped, reverse=True) + retried, len(known - live)
         )
@@ -97,7 +96,7 @@ class Reader:
             for start in range(0, len(uids), MAX_UIDS):
                 some = uids[start : start + MAX_UIDS]
                 # A move made during a pause may have had some of them read.
-                known = locations.uids_in(self._run.library, mailbox.folder, min(some), max(some))
+                known = remote.uids_in(self._run.library, mailbox.folder, min(some), max(some))
                 for batch in in_batches(fetcher.outlines([uid for uid in some if uid not in known])):
                     fetched = fetcher.messages([each for each in batch if self._is_wanted(each)])
                     self._requested.update(o.gmail_id for o in batch if o.gmail_id and o.uid in fetched)
@@ -120,6 +119,6 @@ class Reader:
     def _skip(self, mailbox: Mailbox, uid: int, reason: str) -> None:
         self._run.report.skipped += 1
         self._run.report.note(f"Skipped the message with UID {uid} in {mailbox.path}. {reason}")
-        self._new_skips += mailboxes.skip(self._run.library, mailbox.folder, uid)
+        self._new_skips += remote.skip(self._run.library, mailbox.folder, uid)
         if self._new_skips > _MAX_NEW_SKIPS:
             raise Unreachable(f"The server has stopped delivering mail. {reason} Try again later.")

@@ -5,10 +5,9 @@ from contextlib import suppress
 from mailassist.services.sync.run import Run
 from mailassist.sources.imap import changing
 from mailassist.sources.imap.server import Refused
-from mailassist.store import leftovers as stored
-from mailassist.store import locations
-from mailassist.store.leftovers import Leftovers
-from mailassist.store.mailboxes import Mailbox
+from mailassist.store import remote
+from mailassist.store import remote as stored
+from mailassist.store.remote import Leftovers, Mailbox
 
 
 def open_for_removal(run: Run, mailbox: Mailbox) -> None:
@@ -20,9 +19,9 @@ def open_for_removal(run: Run, mailbox: Mailbox) -> None:
 def remove_originals(run: Run, source: Mailbox, target: Mailbox, messages: set[int]) -> None:
     """Of those messages that are in both folders."""
     copy_of = {
-        message: uid for uid, message in locations.messages_at(run.library, target.folder, messages).items()
+        message: uid for uid, message in remote.messages_at(run.library, target.folder, messages).items()
     }
-    originals = locations.messages_at(run.library, source.folder, copy_of)
+    originals = remote.messages_at(run.library, source.folder, copy_of)
     if not originals:
         return
     open_for_removal(run, source)
@@ -56,5 +55,5 @@ def _finish(run: Run, leftovers: Leftovers) -> None:
         changing.expunge(session, safe)
     gone = set(safe) - session.existing(safe)
     with run.library.transaction():
-        locations.forget(run.library, source.folder, gone)
+        remote.forget(run.library, source.folder, gone)
         stored.clear(run.library, leftovers)

@@ -6,7 +6,7 @@ from mailassist.progress import Progress
 from mailassist.services.sync.events import SyncReport
 from mailassist.sources.imap.session import Session
 from mailassist.store.library import Library
-from mailassist.store.mailboxes import Mailbox, mailboxes_of
+from mailassist.store.remote import Mailbox, mailboxes_of
 
 
 @dataclass

@@ -6,8 +6,8 @@ from mailassist.services.preparing import Prepared
 from mailassist.services.sync.run import Run
 from mailassist.sources.imap.fetching import Fetched, Outline
 from mailassist.sources.imap.session import Status
-from mailassist.store import automatic, downloads, locations, mailboxes
-from mailassist.store.messages import add_rows
+from mailassist.store import automatic, remote
+from mailassist.store.mail import add_rows
 
 
 class Delivery(NamedTuple):
@@ -29,17 +29,17 @@ def store(run: Run, delivery: Delivery, prepared: Prepared) -> None:
                 message, is_new = add_rows(library, account, parsed[uid])
                 (new if is_new else known)[uid] = message
                 if is_new and not fetched.is_whole:
-                    downloads.mark_trimmed(library, message, size)
+                    remote.mark_trimmed(library, message, size)
                 if gmail_id:
-                    downloads.set_gmail_id(library, account, gmail_id, message)
-            elif gmail_id and (same := downloads.with_gmail_id(library, account, gmail_id)):
+                    remote.set_gmail_id(library, account, gmail_id, message)
+            elif gmail_id and (same := remote.with_gmail_id(library, account, gmail_id)):
                 known[uid] = same
-        locations.locate_new(library, folder, new)
-        locations.locate(library, folder, known)
-        mailboxes.unskip(library, folder, new | known)
+        remote.locate_new(library, folder, new)
+        remote.locate(library, folder, known)
+        remote.unskip(library, folder, new | known)
         if delivery.is_arrival and automatic.automatic_folders(library, account):
             automatic.add_arrivals(library, new.values())
         if delivery.final_status:
-            mailboxes.save_status(library, folder, delivery.final_status)
-        run.report.moved += locations.settle(library, account) if known else 0
+            remote.save_status(library, folder, delivery.final_status)
+        run.report.moved += remote.settle(library, account) if known else 0
     run.report.added += len(new)

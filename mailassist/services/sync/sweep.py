@@ -4,7 +4,7 @@ import time
 from collections import deque
 from collections.abc import Iterable
 
-from mailassist.mail.roles import Role
+from mailassist.records import Role
 from mailassist.services.sync.folders import follow_folders
 from mailassist.services.sync.moving import Mover
 from mailassist.services.sync.reading import Backlog, Reader
@@ -12,7 +12,7 @@ from mailassist.services.sync.run import Run
 from mailassist.sources.imap.mailboxes import INBOX_NAME, survey
 from mailassist.sources.imap.server import Refused
 from mailassist.store import outbox
-from mailassist.store.mailboxes import Mailbox, folders_with_skipped
+from mailassist.store.remote import Mailbox, folders_with_skipped
 
 _INBOX_FIRST = 300
 # Every folder's newest mail comes before any folder's oldest.

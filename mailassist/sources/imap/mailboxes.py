@@ -8,7 +8,8 @@ from typing import Any, NamedTuple
 from imapclient.response_parser import parse_response
 
 from mailassist.mail.headers import one_line
-from mailassist.mail.roles import Role, role_of
+from mailassist.mail.roles import role_of
+from mailassist.records import Role
 from mailassist.sources.imap.server import Refused, Unreachable
 from mailassist.sources.imap.session import Session, Status
 from mailassist.sources.names import INBOX, from_modified_utf7, to_modified_utf7

@@ -3,17 +3,17 @@
 import time
 
 from mailassist.progress import Progress, silent
+from mailassist.services.accounts import account_lock, server_of
 from mailassist.services.automatic import AutomaticFiler
-from mailassist.services.server_accounts import account_lock, server_of
 from mailassist.services.sync.events import SyncReport
 from mailassist.services.sync.run import Run
 from mailassist.services.sync.sweep import Sweep
 from mailassist.sources.imap.server import SignInFailed
 from mailassist.sources.imap.session import Session
-from mailassist.store import locations, mailboxes
-from mailassist.store.downloads import delete_messages
+from mailassist.store import remote
+from mailassist.store.accounts import mark_synced
 from mailassist.store.library import Library
-from mailassist.store.servers import mark_synced
+from mailassist.store.remote import delete_messages
 
 _MAX_PASSES = 4
 _RETRY_SKIPPED_SECONDS = 3600
@@ -45,18 +45,18 @@ class Syncer:
                 found_changes = sweep.run(inbox_only)
                 if retry:
                     self._retry_at = time.monotonic() + _RETRY_SKIPPED_SECONDS
-                run.report.moved += locations.settle(library, account)
+                run.report.moved += remote.settle(library, account)
                 if not found_changes and not inbox_only:
                     _conclude(run)
                     break
-                if not locations.any_unsettled(library, account):
+                if not remote.any_unsettled(library, account):
                     break
                 # Mail that is nowhere may have slipped into a folder already read. Only a calm pass tells.
                 inbox_only = retry = False
             run.report.filed = self._filer.file_arrivals(progress)
             sweep.mover.send_all()
             with library.transaction():
-                mailboxes.delete_gone(library, account)
+                remote.delete_gone(library, account)
                 mark_synced(library, account)
         return run.report
 
@@ -64,13 +64,13 @@ class Syncer:
 def _conclude(run: Run) -> None:
     """Every folder has been read and none has changed since, so what is still missing is really gone."""
     library, account = run.library, run.account
-    if not locations.any_unsettled(library, account):
+    if not remote.any_unsettled(library, account):
         return
     with library.transaction():
-        run.report.moved += locations.settle(library, account, everything_read=True)
-        missing = locations.missing(library, account)
+        run.report.moved += remote.settle(library, account, everything_read=True)
+        missing = remote.missing(library, account)
         kept = [message for message, renumbered in missing.items() if renumbered]
-        locations.keep_locally(library, kept)
+        remote.keep_locally(library, kept)
         delete_messages(library, missing.keys() - kept)
     run.report.removed += len(missing) - len(kept)
     if kept:

@@ -1,7 +1,6 @@
 """Suggests folders, always from the library as it now stands."""
 
 from collections.abc import Iterable
-from typing import NamedTuple
 
 import numpy as np
 
@@ -9,21 +8,14 @@ from mailassist.foldering.calibration import SURE
 from mailassist.foldering.meaning import Meaning
 from mailassist.foldering.model import SHOWN, FolderModel, Guess
 from mailassist.progress import Progress, silent
+from mailassist.records import Action, Folder, Suggestion, Verdict
 from mailassist.services.learning import learn_account, model_name, paths_on_offer, teach
 from mailassist.services.training import load_trained
 from mailassist.store.cache import Cache
-from mailassist.store.folders import Folder, all_folders, pins
+from mailassist.store.folders import all_folders, last_change, pins
 from mailassist.store.lessons import changed_ids, lessons
 from mailassist.store.library import Library
-from mailassist.store.placements import last_change
 from mailassist.tagging.stopwords import stop_tokens
-
-
-class Suggestion(NamedTuple):
-    folder: Folder
-    confidence: float
-    reason: str
-    sure: bool
 
 
 class Suggester:
@@ -38,12 +30,12 @@ class Suggester:
         self._folders: list[Folder] = []
         self._offered: dict[int, dict[int, str]] = {}
 
-    def suggest(self, ids: Iterable[int]) -> dict[int, list[Suggestion]]:
+    def suggest(self, ids: Iterable[int]) -> dict[int, Verdict]:
         """Up to three for each message that exists, best first."""
         cache = Cache(self._library)
         self._follow_training(cache)
         self._folders = all_folders(self._library)
-        by_id, pinned = {folder.id: folder for folder in self._folders}, pins(self._library)
+        pinned = pins(self._library)
         models: dict[int, FolderModel] = {}
         suggestions = {}
         for message, account, digest, _ in lessons(self._library, ids):
@@ -52,10 +44,12 @@ class Suggester:
             guesses = models[account].rank(message, digest, stop_tokens())
             if (pin := pinned.get((account, digest.sender))) in self._offered[account]:
                 guesses = _with_pin(guesses, pin)
-            suggestions[message] = [
-                Suggestion(by_id[folder], confidence, reason, confidence >= SURE)
-                for folder, confidence, reason in guesses
-            ]
+            best = [Suggestion(*guess, guess.confidence >= SURE) for guess in guesses]
+            if best and best[0].confidence >= 0.5:
+                suggestions[message] = Verdict(Action.FILE, best[0].confidence, best[0].reason, best)
+            else:
+                doubt = 1 - best[0].confidence if best else 1.0
+                suggestions[message] = Verdict(Action.KEEP, doubt, "No folder fits well", best)
         return suggestions
 
     def _follow_training(self, cache: Cache) -> None:

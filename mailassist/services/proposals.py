@@ -9,15 +9,15 @@ from mailassist.mail.message import Message
 from mailassist.mail.parsing import parse_message
 from mailassist.mail.roles import role_of
 from mailassist.progress import Progress, silent
+from mailassist.records import Batch, Chooser
 from mailassist.services.filing import file_messages
 from mailassist.services.folders import create_folder
-from mailassist.services.tagging import Describer, Tag
+from mailassist.services.tags import Describer, Tag
 from mailassist.services.training import load_embeddings
 from mailassist.store.folders import folder_by_id
-from mailassist.store.journal import Batch
 from mailassist.store.lessons import lessons
 from mailassist.store.library import Library
-from mailassist.store.messages import ids_in_folder, original
+from mailassist.store.mail import ids_in_folder, original
 
 Item = TypeVar("Item")
 
@@ -63,7 +63,7 @@ def accept(library: Library, folder: int, proposals: Sequence[Proposal]) -> Batc
             for message in proposal.messages
             if message in unsorted
         ]
-        return file_messages(library, filings, source=folder)
+        return file_messages(library, filings, source=folder, chooser=Chooser.GROUP)
 
 
 def _groups(library: Library, ids: list[int], progress: Progress) -> list[list[int]]:

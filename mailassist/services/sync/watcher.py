@@ -10,7 +10,7 @@ from pathlib import Path
 from mailassist.errors import UserError
 from mailassist.progress import Cancelled
 from mailassist.services.sync.events import Event, State
-from mailassist.services.syncing import Syncer
+from mailassist.services.sync.syncer import Syncer
 from mailassist.sources.imap.credentials import Credentials
 from mailassist.sources.imap.idling import TICK_SECONDS, idle
 from mailassist.sources.imap.mailboxes import INBOX_NAME, look
@@ -18,7 +18,7 @@ from mailassist.sources.imap.server import Refused, SignInFailed
 from mailassist.sources.imap.session import Session
 from mailassist.store import outbox
 from mailassist.store.library import Library
-from mailassist.store.mailboxes import mailboxes_of
+from mailassist.store.remote import mailboxes_of
 
 INBOX_SECONDS = 30  # between looks at the inbox; IDLE is renewed as often, which also finds a dead line
 ALL_FOLDERS_SECONDS = 120

@@ -1,0 +1,143 @@
+"""The plain results that cross layers and processes. Importing them costs almost nothing."""
+
+from enum import StrEnum
+from typing import NamedTuple
+
+
+class Role(StrEnum):
+    INBOX = "inbox"
+    SENT = "sent"
+    DRAFTS = "drafts"
+    TRASH = "trash"
+    JUNK = "junk"
+    ALL = "all"
+    ARCHIVE = "archive"
+
+
+class Account(NamedTuple):
+    id: int
+    name: str
+    remote: bool
+
+
+class Folder(NamedTuple):
+    id: int
+    account: int
+    path: str  # joined by "/"; a parent need not exist as a folder
+    role: Role | None
+    excluded: bool  # from suggestions, along with its subfolders
+    size: int
+
+    @property
+    def name(self) -> str:
+        return self.path.rpartition("/")[2]
+
+    def is_within(self, path: str) -> bool:
+        return self.path == path or self.path.startswith(f"{path}/")
+
+
+class Flags(NamedTuple):
+    """Each is None where the source does not say."""
+
+    unread: bool | None = None
+    flagged: bool | None = None
+    answered: bool | None = None
+
+
+class Summary(NamedTuple):
+    id: int
+    account: int
+    message_id: str | None
+    date: int | None
+    sender: str
+    sender_name: str
+    subject: str
+    preview: str
+    has_attachments: bool
+    problem: str | None
+    unread: bool | None  # These three are None where the source does not say.
+    flagged: bool | None
+    answered: bool | None
+    kept: bool  # The user has chosen to leave it in the inbox for now.
+    folders: list[int]
+
+
+class Chooser(StrEnum):
+    """Who chose a filing's folders, which decides what the model may learn from it."""
+
+    USER = "user"  # The user chose for each message, so it teaches and is scored.
+    GROUP = "group"  # The user chose for a whole proposal or sender, so it teaches but is not scored.
+    ACCEPTED = "accepted"  # The user accepted the model's guesses in bulk, so it does neither.
+    AUTOMATIC = "automatic"  # The model filed it unasked, so it does neither.
+
+    @property
+    def is_model(self) -> bool:
+        return self in (Chooser.ACCEPTED, Chooser.AUTOMATIC)
+
+
+class Move(NamedTuple):
+    message: int
+    source: int
+    target: int
+    leaves_source: bool = True
+    joins_target: bool = True
+    was_automatic: bool = False
+
+
+class Batch(NamedTuple):
+    id: int
+    made_at: int
+    chooser: Chooser
+    undone: bool
+    moves: list[Move]
+
+    @property
+    def messages(self) -> list[int]:
+        return list(dict.fromkeys(move.message for move in self.moves))
+
+
+class PastFiling(NamedTuple):
+    batch: int
+    made_at: int
+    automatic: bool
+    undone: bool
+    messages: int
+    first_message: int
+    subject: str  # the first message's
+    sources: list[int]
+    targets: list[int]
+    waiting: int  # moves that a server has yet to confirm
+    failed: int
+
+
+class ListedMove(NamedTuple):
+    id: int
+    account: int
+    message: int
+    subject: str
+    source: str
+    target: str
+    reason: str | None = None  # why it failed
+
+
+class Action(StrEnum):
+    FILE = "file"
+    ARCHIVE = "archive"
+    TRASH = "trash"
+    KEEP = "keep"
+
+
+class Suggestion(NamedTuple):
+    folder: int
+    confidence: float
+    reason: str
+    sure: bool
+
+
+class Verdict(NamedTuple):
+    """What to do with a message, beside its best topical folders."""
+
+    action: Action
+    confidence: float  # This and the reason are the action's.
+    reason: str
+    suggestions: list[Suggestion]  # Up to three, best first. One is sure only when the action is to file.

@@ -1,0 +1,14 @@
+-- Each is NULL where the source does not say.
+ALTER TABLE messages ADD COLUMN unread INTEGER;
+ALTER TABLE messages ADD COLUMN flagged INTEGER;
+ALTER TABLE messages ADD COLUMN answered INTEGER;
+
+-- Mail that the user has chosen to leave in the inbox.
+CREATE TABLE kept (
+    message INTEGER PRIMARY KEY REFERENCES messages ON DELETE CASCADE,
+    until INTEGER  -- NULL when it has no end
+);
+
+-- One of records.Chooser.
+ALTER TABLE batches ADD COLUMN chooser TEXT NOT NULL DEFAULT 'user';
+UPDATE batches SET chooser = 'automatic' WHERE automatic;
