@@ -2,4 +2,12 @@
 
 
 class UserError(Exception):
-    """Its text is one line that names the cause and the remedy."""
+    """Its text is one line that names the cause and, in words that suit any face, the remedy.
+
+    A remedy that names a flag, a command or a button goes in `command` or `window`. The command line
+    shows `str(error)`, and the window shows `in_window`.
+    """
+
+    def __init__(self, text: str, *, command: str = "", window: str = "") -> None:
+        super().__init__(f"{text} {command}".rstrip())
+        self.in_window = f"{text} {window}".rstrip()

@@ -18,11 +18,22 @@ from mailassist.cli.common import (
     say,
 )
 from mailassist.errors import UserError
-from mailassist.sources.imap.providers import provider_at, provider_of
-from mailassist.sources.imap.server import OAUTH_PROVIDERS, STARTTLS_PORT, TLS_PORT, Server
-from mailassist.store import accounts, outbox
-from mailassist.store.accounts import account_named, all_accounts
-from mailassist.store.library import Library
+from mailassist.services.library import (
+    Library,
+    account_named,
+    all_accounts,
+    pending_moves,
+    settings_of,
+    synced_at,
+)
+from mailassist.services.servers import (
+    OAUTH_PROVIDERS,
+    STARTTLS_PORT,
+    TLS_PORT,
+    Server,
+    provider_at,
+    provider_of,
+)
 
 _SERVER_OPTIONS = (
     click.option("--user", help="The user name, usually your address."),
@@ -101,7 +112,7 @@ def remove(name: str, yes: bool) -> None:
 
     with open_library() as library:
         found = account_named(library, name)
-        unsent = sum(move.account == found.id for move in outbox.pending_moves(library))
+        unsent = sum(move.account == found.id for move in pending_moves(library))
         warning = f" {counted(unsent, 'move')} not yet sent to its server will be dropped." if unsent else ""
         if not yes:
             click.confirm(f"Remove {name} and its mail from the library?{warning}", abort=True, err=True)
@@ -116,9 +127,9 @@ def list_accounts(as_json: bool) -> None:
     """List the accounts."""
     with open_library() as library:
         for each in all_accounts(library):
-            settings = accounts.settings_of(library, each.id) if each.remote else {}
+            settings = settings_of(library, each.id) if each.remote else {}
             settings.pop("keyring_entry", None)
-            moment = accounts.synced_at(library, each.id)
+            moment = synced_at(library, each.id)
             synced = datetime.fromtimestamp(moment, UTC) if moment else None
             if as_json:
                 record = {

@@ -5,7 +5,7 @@ import threading
 
 import click
 
-from mailassist.sources.imap.server import SignInFailed
+from mailassist.services.servers import SignInFailed
 
 _one_at_a_time = threading.Lock()
 

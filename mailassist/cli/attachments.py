@@ -24,7 +24,7 @@ def attachments(message: int, folder: Path | None, as_json: bool) -> None:
     from mailassist.mail.display import render
     from mailassist.services.accounts import credentials_for
     from mailassist.services.attachments import fetch_whole
-    from mailassist.store.mail import original
+    from mailassist.services.library import original
 
     with open_library() as library:
         problems = fetch_whole(

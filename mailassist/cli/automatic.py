@@ -19,8 +19,7 @@ from mailassist.services import automatic as service
 from mailassist.services import filing
 from mailassist.services.automatic import Precision
 from mailassist.services.folders import one_folder
-from mailassist.store import automatic as stored
-from mailassist.store.accounts import all_accounts
+from mailassist.services.library import all_accounts
 
 
 @click.group(invoke_without_command=True)
@@ -37,7 +36,7 @@ def automatic(context: click.Context, as_json: bool) -> None:
         for account in (each for each in all_accounts(library) if each.remote):
             with progress_bar() as progress:
                 measured = service.measure_precision(library, account.id, progress)
-            turned_on = stored.automatic_folders(library, account.id)
+            turned_on = service.automatic_folders(library, account.id)
             for folder in (each for each in folders if each.account == account.id):
                 precision, on = measured.get(folder.id, Precision()), folder.id in turned_on
                 if as_json:
@@ -90,7 +89,7 @@ def off(path: str, account: str | None) -> None:
 def log(limit: int, as_json: bool) -> None:
     """List what was filed automatically, newest first."""
     with open_library() as library:
-        for entry in stored.log(library, limit):
+        for entry in service.log(library, limit):
             when = datetime.fromtimestamp(entry.made_at, UTC)
             if as_json:
                 record = {
@@ -112,7 +111,7 @@ def log(limit: int, as_json: bool) -> None:
 def undo(ids: tuple[int, ...]) -> None:
     """Put automatically filed messages back in the inbox."""
     with open_library() as library, library.transaction():
-        standing = {entry.message: entry.batch for entry in stored.log(library) if entry.can_undo}
+        standing = {entry.message: entry.batch for entry in service.log(library) if entry.can_undo}
         for message in dict.fromkeys(ids):
             if message not in standing:
                 raise UserError(

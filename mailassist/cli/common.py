@@ -9,7 +9,7 @@ from pathlib import Path
 import click
 
 from mailassist.progress import Progress, silent
-from mailassist.store.library import Library
+from mailassist.services.library import Library
 
 json_option = click.option("--json", "as_json", is_flag=True, help="Print one JSON object a line.")
 account_option = click.option("--account", metavar="NAME", help="The account, if there are several.")

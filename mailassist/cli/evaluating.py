@@ -13,8 +13,7 @@ from mailassist.cli.common import (
 )
 from mailassist.errors import UserError
 from mailassist.records import Account
-from mailassist.store.accounts import account_named, all_accounts
-from mailassist.store.library import Library
+from mailassist.services.library import Library, account_named, all_accounts
 
 
 @click.command()

@@ -8,7 +8,7 @@ import click
 
 from mailassist.cli.asking import ask_secret
 from mailassist.cli.common import counted, json_option, open_library, print_json, progress_bar, say
-from mailassist.store.accounts import account_id
+from mailassist.services.library import account_id
 
 
 @click.command()

@@ -6,11 +6,7 @@ from mailassist.cli.common import counted, json_option, message_id_type, open_li
 from mailassist.records import Batch
 from mailassist.services import filing
 from mailassist.services.folders import create_folder, folders_named, only
-from mailassist.store.accounts import all_accounts
-from mailassist.store.folders import all_folders
-from mailassist.store.library import Library
-from mailassist.store.mail import require
-from mailassist.store.outbox import has_open
+from mailassist.services.library import Library, all_accounts, all_folders, has_open, require
 
 
 @click.command()

@@ -5,9 +5,18 @@ import click
 from mailassist.cli.common import account_option, json_option, open_library, print_json, print_text
 from mailassist.errors import UserError
 from mailassist.records import Role
-from mailassist.services.folders import branch_named, create_folder, one_folder, rename_folder, suggestible
-from mailassist.store import folders as stored
-from mailassist.store.accounts import account_named, all_accounts
+from mailassist.services.folders import (
+    branch_named,
+    create_folder,
+    one_folder,
+    pin_sender,
+    rename_folder,
+    set_excluded,
+    set_role,
+    suggestible,
+    unpin_sender,
+)
+from mailassist.services.library import account_named, all_accounts, all_folders, pins
 
 
 @click.group(invoke_without_command=True)
@@ -19,10 +28,10 @@ def folders(context: click.Context, as_json: bool) -> None:
         return
     with open_library() as library:
         accounts = {account.id: account.name for account in all_accounts(library)}
-        everything, pins = stored.all_folders(library), stored.pins(library)
+        everything, senders = all_folders(library), pins(library)
     offered = set(suggestible(everything))
     for folder in everything:
-        pinned = [sender for (_, sender), target in pins.items() if target == folder.id]
+        pinned = [sender for (_, sender), target in senders.items() if target == folder.id]
         if as_json:
             print_json(
                 {
@@ -71,21 +80,18 @@ def rename(path: str, new_path: str, account: str | None) -> None:
 @account_option
 def exclude(path: str, undo: bool, account: str | None) -> None:
     """Never suggest a folder or its subfolders."""
-    with open_library() as library, library.transaction():
-        for folder in branch_named(library, path, account):
-            stored.set_excluded(library, folder.id, not undo)
+    with open_library() as library:
+        set_excluded(library, list(branch_named(library, path, account)), not undo)
 
 
 @folders.command("role")
 @click.argument("path")
 @click.argument("role", type=click.Choice([*(role.value for role in Role), "none"]))
 @account_option
-def set_role(path: str, role: str, account: str | None) -> None:
+def use_as(path: str, role: str, account: str | None) -> None:
     """Say that a folder is the inbox, sent mail and so on, or an ordinary one (none)."""
     with open_library() as library:
-        stored.set_role(
-            library, one_folder(library, path, account).id, None if role == "none" else Role(role)
-        )
+        set_role(library, one_folder(library, path, account).id, None if role == "none" else Role(role))
 
 
 @folders.command()
@@ -95,18 +101,5 @@ def set_role(path: str, role: str, account: str | None) -> None:
 @account_option
 def pin(sender: str, path: str, undo: bool, account: str | None) -> None:
     """Always suggest a folder first for mail from an address."""
-    from mailassist.mail.addresses import parse_sender
-
-    address = parse_sender(sender).address
-    if not address:
-        raise UserError(f"{sender!r} is not an address. Give a whole one, like ana@example.org.")
     with open_library() as library:
-        folder = one_folder(library, path, account)
-        if undo:
-            if stored.pins(library).get((folder.account, address)) != folder.id:
-                raise UserError(f"{address} is not pinned there. `mailassist folders` shows the pins.")
-            stored.unpin(library, folder.account, address)
-        elif folder in suggestible(stored.all_folders(library)):
-            stored.pin(library, address, folder)
-        else:
-            raise UserError(f"{folder.path} is never suggested. Pin the sender to another folder.")
+        (unpin_sender if undo else pin_sender)(library, sender, one_folder(library, path, account))

@@ -7,10 +7,16 @@ import click
 
 from mailassist.cli.common import account_option, json_option, open_library, print_json, print_text, say
 from mailassist.services.folders import folders_named
-from mailassist.store.accounts import account_id, all_accounts
-from mailassist.store.folders import all_folders
-from mailassist.store.library import Library
-from mailassist.store.mail import all_ids, ids_in_folders, original, summaries
+from mailassist.services.library import (
+    Library,
+    account_id,
+    all_accounts,
+    all_folders,
+    all_ids,
+    ids_in_folders,
+    original,
+    summaries,
+)
 
 _PAGE = 1000
 _EPOCH = datetime(1970, 1, 1, tzinfo=UTC)

@@ -15,7 +15,7 @@ from mailassist.cli.common import (
 )
 from mailassist.errors import UserError
 from mailassist.services.folders import folders_named
-from mailassist.store.mail import all_ids, ids_in_folder, require
+from mailassist.services.library import all_ids, ids_in_folder, require
 
 _FILE = click.Path(exists=True, dir_okay=False, path_type=Path)
 _output_option = click.option(

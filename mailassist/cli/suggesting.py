@@ -19,10 +19,7 @@ from mailassist.cli.common import (
 )
 from mailassist.records import Folder, Summary
 from mailassist.services.folders import folders_named, inboxes
-from mailassist.store.accounts import account_id
-from mailassist.store.folders import all_folders
-from mailassist.store.library import Library
-from mailassist.store.mail import ids_in_folders, original, summaries
+from mailassist.services.library import Library, account_id, all_folders, ids_in_folders, original, summaries
 
 if TYPE_CHECKING:
     from mailassist.records import Suggestion

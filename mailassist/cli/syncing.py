@@ -17,11 +17,16 @@ from mailassist.cli.common import (
 )
 from mailassist.errors import UserError
 from mailassist.records import Account
+from mailassist.services.library import (
+    Library,
+    account_named,
+    all_accounts,
+    dismiss,
+    failed_moves,
+    pending_moves,
+)
+from mailassist.services.servers import SignInFailed
 from mailassist.services.sync.events import Event, State, SyncReport
-from mailassist.sources.imap.server import SignInFailed
-from mailassist.store import outbox
-from mailassist.store.accounts import account_named, all_accounts
-from mailassist.store.library import Library
 
 
 @click.command()
@@ -46,8 +51,7 @@ def sync(account: str | None, watch: bool, as_json: bool) -> None:
 def _sync_once(library: Library, accounts: list[Account], as_json: bool) -> list[str]:
     """One account's trouble does not hold up the others."""
     from mailassist.services.accounts import credentials_for
-    from mailassist.services.sync.syncer import Syncer
-    from mailassist.sources.imap.session import Session
+    from mailassist.services.sync.syncer import Session, Syncer
 
     problems = []
     for account in accounts:
@@ -123,13 +127,13 @@ def _print_report(account: str, report: SyncReport, as_json: bool) -> None:
 
 
 @click.command()
-@click.option("--dismiss", is_flag=True, help="Clear the failed moves after listing them.")
+@click.option("--dismiss", "clear", is_flag=True, help="Clear the failed moves after listing them.")
 @json_option
-def moves(dismiss: bool, as_json: bool) -> None:
+def moves(clear: bool, as_json: bool) -> None:
     """List moves that are waiting for a server, or that it refused."""
     with open_library() as library:
         names = {account.id: account.name for account in all_accounts(library)}
-        pending, failed = outbox.pending_moves(library), outbox.failed_moves(library)
+        pending, failed = pending_moves(library), failed_moves(library)
         for _, account, message, subject, source, target, reason in pending + failed:
             state = "failed" if reason else "pending"
             if as_json:
@@ -141,5 +145,5 @@ def moves(dismiss: bool, as_json: bool) -> None:
                     print_text(f"{'':17}{reason}")
         if not pending and not failed:
             say("No moves are pending, and none has failed.")
-        if dismiss:
-            outbox.dismiss(library, (move.id for move in failed))
+        if clear:
+            dismiss(library, (move.id for move in failed))

@@ -53,8 +53,8 @@ def _print_tree(counts: "list[TagCount]", parent: str | None, indent: str) -> No
 def why(message: int, as_json: bool) -> None:
     """Show the words that led to each of a message's tags."""
     from mailassist.mail.parsing import parse_message
+    from mailassist.services.library import original
     from mailassist.services.tags import Describer
-    from mailassist.store.mail import original
 
     with open_library() as library:
         found = Describer(library).tags(message, parse_message(original(library, message)))

@@ -20,7 +20,7 @@ from mailassist.gui.session import Session
 from mailassist.gui.text import tr
 from mailassist.gui.window import MainWindow
 from mailassist.gui.work.calls import failure_of
-from mailassist.store.library import Library
+from mailassist.services.library import Library
 
 # Each of Qt's calls into Python waits this long for a busy worker thread, and one repaint makes hundreds.
 _SWITCH_SECONDS = 0.0005
@@ -40,7 +40,7 @@ def run(library_folder: Path, demo: bool = False, paths: Sequence[Path] = ()) ->
             windows.open_sample() if demo else windows.open_own(paths or None)
         except UserError as error:
             theme.apply("system")
-            tell(None, tr("mailassist cannot start"), str(error)).exec()
+            tell(None, tr("mailassist cannot start"), error.in_window).exec()
             raise
         return app.exec()
     finally:

@@ -11,9 +11,7 @@ from mailassist.gui.work.calls import Failure, Task
 from mailassist.gui.work.worker import Then
 from mailassist.records import Batch
 from mailassist.services import filing
-from mailassist.store import journal
-from mailassist.store.library import Library
-from mailassist.store.mail import summaries
+from mailassist.services.library import Library, last_standing, summaries
 
 _SLOW_FROM = 2000  # messages
 _LONGEST_SUBJECT = 24
@@ -102,5 +100,5 @@ def _file(library: Library, ids: Sequence[int], folder: int, source: int | None)
 
 
 def _undo(library: Library, batch: int | None) -> Batch | None:
-    batch = batch or journal.last_standing(library)
+    batch = batch or last_standing(library)
     return None if batch is None else filing.undo(library, batch)

@@ -18,7 +18,7 @@ from mailassist.gui.pages.review import ReviewPage
 from mailassist.gui.pages.tags import TagsPage
 from mailassist.gui.sidebar.bar import Sidebar
 from mailassist.gui.text import tr
-from mailassist.store.mail import summaries
+from mailassist.services.library import summaries
 
 
 class Screens(QSplitter):

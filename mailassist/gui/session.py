@@ -12,10 +12,15 @@ from mailassist.gui.work.child import ChildCaller
 from mailassist.gui.work.jobs import Jobs
 from mailassist.gui.work.worker import Otherwise, Then, Worker
 from mailassist.records import Account, Folder, Role
-from mailassist.store.accounts import all_accounts
-from mailassist.store.folders import all_folders, last_change, pins
-from mailassist.store.library import Library, data_version
-from mailassist.store.search import last_id
+from mailassist.services.library import (
+    Library,
+    all_accounts,
+    all_folders,
+    data_version,
+    last_change,
+    last_id,
+    pins,
+)
 
 _POLL_MS = 500
 

@@ -8,7 +8,7 @@ from PySide6.QtWidgets import QMenu, QWidget
 from mailassist.gui.dialogs.asking import ask_text
 from mailassist.gui.session import Session
 from mailassist.gui.text import tr
-from mailassist.store.library import Library
+from mailassist.services.library import Library
 
 
 def add_tag(session: Session, ids: Sequence[int], name: str) -> None:

@@ -16,9 +16,8 @@ from mailassist.gui.text import messages, tr
 from mailassist.gui.upkeep import LIBRARY_LANE
 from mailassist.gui.work import tasks
 from mailassist.gui.work.calls import Failure
-from mailassist.sources.imap.credentials import Credentials
-from mailassist.store.imports import imported_paths
-from mailassist.store.remote import any_trimmed
+from mailassist.services.library import any_trimmed, imported_paths
+from mailassist.services.servers import Credentials
 
 if TYPE_CHECKING:
     from mailassist.services.importing import ImportReport

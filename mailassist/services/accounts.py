@@ -126,7 +126,8 @@ def _checked(server: Server) -> Server:
         raise UserError(provider.hint)
     if server.oauth and not server.client_id.strip() and not server.password_command:
         raise UserError(
-            "A browser sign-in needs your own client ID (--client-id). The manual says how to get one."
+            "A browser sign-in needs your own client ID. The manual says how to get one.",
+            command="Give it with --client-id.",
         )
     ca_file = str(Path(server.ca_file).expanduser().absolute()) if server.ca_file else ""
     return replace(server, host=host, user=user, ca_file=ca_file, client_id=server.client_id.strip())

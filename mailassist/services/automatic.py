@@ -10,6 +10,9 @@ from mailassist.services.filing import file_messages
 from mailassist.services.folders import suggestible
 from mailassist.store import automatic as stored
 from mailassist.store.accounts import all_accounts
+from mailassist.store.automatic import Entry as Entry
+from mailassist.store.automatic import automatic_folders as automatic_folders
+from mailassist.store.automatic import log as log
 from mailassist.store.folders import all_folders
 from mailassist.store.library import Library
 
@@ -89,7 +92,7 @@ class AutomaticFiler:
             if first.sure
         }
         with library.transaction():
-            allowed = stored.automatic_folders(library, self._account)
+            allowed = automatic_folders(library, self._account)
             chosen = [
                 message for message in stored.take_arrivals(library, arrivals) if best.get(message) in allowed
             ]

@@ -4,11 +4,13 @@ import unicodedata
 from difflib import get_close_matches
 
 from mailassist.errors import UserError
+from mailassist.mail.addresses import parse_sender
 from mailassist.mail.headers import one_line
 from mailassist.records import Folder, Role
 from mailassist.store import folders as stored
 from mailassist.store.accounts import account_id, all_accounts, delimiter_of
 from mailassist.store.folders import all_folders
+from mailassist.store.folders import set_role as set_role
 from mailassist.store.library import Library
 
 MAX_PATH_LENGTH = 500
@@ -20,8 +22,9 @@ def folders_named(library: Library, path: str, account: int | None = None) -> li
     found = _matching(folders, path)
     if not found:
         close = get_close_matches(path, [folder.path for folder in folders], n=1)
-        remedy = f"Did you mean {close[0]!r}?" if close else "`mailassist folders` lists them."
-        raise UserError(f"There is no folder called {path!r}. {remedy}")
+        if close:
+            raise UserError(f"There is no folder called {path!r}. Did you mean {close[0]!r}?")
+        raise UserError(f"There is no folder called {path!r}.", command="`mailassist folders` lists them.")
     return found
 
 
@@ -32,7 +35,9 @@ def one_folder(library: Library, path: str, account_name: str | None = None) -> 
 def only(namesakes: list[Folder]) -> Folder:
     first, *others = namesakes
     if any(other.account != first.account for other in others):
-        raise UserError(f"Several accounts have a folder called {first.path!r}. Choose one with --account.")
+        raise UserError(
+            f"Several accounts have a folder called {first.path!r}.", command="Choose one with --account."
+        )
     if others:
         raise UserError(f"That could be {first.path!r} or {others[0].path!r}. Give its exact name.")
     return first
@@ -47,11 +52,17 @@ def branch_named(library: Library, path: str, account_name: str | None = None) -
     if _matching(folders, path) or not below:
         return {one_folder(library, path, account_name): ""}
     only(list({folder.account: folder._replace(path=heading) for folder in below}.values()))
-    return {
-        folder: folder.path.removeprefix(heading)
+    return {folder: folder.path.removeprefix(heading) for folder in topmost(below, below[0].account, heading)}
+
+
+def topmost(folders: list[Folder], account: int, path: str) -> list[Folder]:
+    """The folder at this path or, if the path is only a heading, the topmost folders below it."""
+    below = [folder for folder in folders if folder.account == account and folder.is_within(path)]
+    return [
+        folder
         for folder in below
         if not any(other != folder and folder.is_within(other.path) for other in below)
-    }
+    ]
 
 
 def inboxes(library: Library, account: int | None = None) -> list[Folder]:
@@ -71,6 +82,43 @@ def suggestible(folders: list[Folder]) -> list[Folder]:
             folder.account == top.account and folder.is_within(top.path) for top in excluded + discarded
         )
     ]
+
+
+def set_excluded(library: Library, folders: list[Folder], excluded: bool) -> None:
+    """Keeps these folders and their subfolders out of the suggestions, or lets them back in."""
+    with library.transaction():
+        for folder in folders:
+            stored.set_excluded(library, folder.id, excluded)
+
+
+def pinnable(folders: list[Folder]) -> list[Folder]:
+    return suggestible(folders) + [each for each in folders if each.role in (Role.ARCHIVE, Role.TRASH)]
+
+
+def pin_sender(library: Library, sender: str, folder: Folder) -> str:
+    """Pins an address, which may be written as `Name <address>`, and returns it as it is kept."""
+    address = _address(sender)
+    with library.transaction():
+        if folder.id not in {each.id for each in pinnable(all_folders(library))}:
+            raise UserError(f"{folder.path} is never suggested. Pin the sender to another folder.")
+        stored.pin(library, address, folder)
+    return address
+
+
+def unpin_sender(library: Library, sender: str, folder: Folder) -> None:
+    with library.transaction():
+        pins = stored.pins(library)
+        # A pin may have been kept as it was typed, and must still be removable.
+        address = sender if (folder.account, sender) in pins else _address(sender)
+        if pins.get((folder.account, address)) != folder.id:
+            raise UserError(f"{address} is not pinned there.", command="`mailassist folders` shows the pins.")
+        stored.unpin(library, folder.account, address)
+
+
+def _address(sender: str) -> str:
+    if address := parse_sender(sender).address:
+        return address
+    raise UserError(f"{sender!r} is not an address. Give a whole one, like ana@example.org.")
 
 
 def create_folder(library: Library, account: int, path: str) -> Folder:

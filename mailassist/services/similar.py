@@ -21,7 +21,9 @@ def similar_messages(library: Library, message: int, count: int = 50) -> list[in
     meaning = Meaning.from_arrays(saved)
     recent = list(lessons(library, [message, *ids_after(library, int(texts["ids"].max(initial=0)))]))
     if not recent or recent[0].message != message:
-        raise UserError(f"There is no message {message}. `mailassist list` shows each message's id.")
+        raise UserError(
+            f"There is no message {message}.", command="`mailassist list` shows each message's id."
+        )
     vectors = text_vectors(meaning, (lesson.digest for lesson in recent))
     ids = np.concatenate([texts["ids"], [lesson.message for lesson in recent]])
     query = vectors[0].astype(np.int32)

@@ -208,7 +208,9 @@ def _announce(library: Library) -> None:
 def _existing(library: Library, name: str) -> str:
     tag = known_name(library, name)
     if tag is None:
-        raise UserError(f"There is no tag {name[:MAX_NAME_LENGTH]!r}. `mailassist tags` lists them.")
+        raise UserError(
+            f"There is no tag {name[:MAX_NAME_LENGTH]!r}.", command="`mailassist tags` lists them."
+        )
     return tag
 
 

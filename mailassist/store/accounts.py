@@ -67,7 +67,9 @@ def erase_traces(library: Library) -> None:
 def settings_of(library: Library, account: int) -> dict[str, Any]:
     stored = library.value("SELECT settings FROM servers WHERE account = ?", account)
     if stored is None:
-        raise UserError("That account is not on a server. `mailassist account list` shows the accounts.")
+        raise UserError(
+            "That account is not on a server.", command="`mailassist account list` shows the accounts."
+        )
     return dict(json.loads(stored))
 
 

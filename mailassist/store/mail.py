@@ -119,7 +119,7 @@ def message_count(library: Library) -> int:
 
 
 def _missing(message: int) -> UserError:
-    return UserError(f"There is no message {message}. `mailassist list` shows each message's id.")
+    return UserError(f"There is no message {message}.", command="`mailassist list` shows each message's id.")
 
 
 def rows_of(raw: bytes, message: Message, digest: Digest) -> Rows:

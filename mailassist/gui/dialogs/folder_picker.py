@@ -13,7 +13,7 @@ from mailassist.gui.look.widgets import Line, SearchField, column
 from mailassist.gui.session import Session
 from mailassist.gui.text import confidence, tr
 from mailassist.records import Folder, Suggestion
-from mailassist.services.folders import create_folder, suggestible
+from mailassist.services.folders import create_folder, pinnable
 
 _LIST_KEYS = (Qt.Key.Key_Up, Qt.Key.Key_Down, Qt.Key.Key_PageUp, Qt.Key.Key_PageDown)
 
@@ -27,13 +27,13 @@ class FolderPicker(Dialog):
         then: Callable[[int], object],
         account: int | None = None,
         offer: Sequence[Suggestion] = (),
-        only_suggestible: bool = False,
+        only_pinnable: bool = False,
     ) -> None:
         """Without an account it lists them all, and cannot create."""
         super().__init__(parent, title, 500)
         self._session, self._then, self._account = session, then, account
         folders = [folder for folder in session.folders.values() if account in (None, folder.account)]
-        self._folders = suggestible(folders) if only_suggestible else folders
+        self._folders = pinnable(folders) if only_pinnable else folders
         self._offer = {choice.folder: choice for choice in offer}
         self.field = SearchField(tr("Type part of a folder’s name"))
         self.list = EntryList(tr("Folders"), self._choose)

@@ -14,7 +14,7 @@ from mailassist.gui.mailbox.view import MessageList
 from mailassist.gui.text import messages, tr
 from mailassist.gui.upkeep import LIBRARY_LANE
 from mailassist.gui.work.jobs import Job
-from mailassist.store.mail import summaries
+from mailassist.services.library import summaries
 
 _TO_THE_RESULTS = (Qt.Key.Key_Down, Qt.Key.Key_Return, Qt.Key.Key_Enter)
 

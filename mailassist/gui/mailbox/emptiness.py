@@ -5,7 +5,7 @@ from mailassist.gui.session import Session
 from mailassist.gui.text import tr
 from mailassist.gui.upkeep import LIBRARY_LANE
 from mailassist.records import Role
-from mailassist.store.tags import has_untagged
+from mailassist.services.library import has_untagged
 
 
 def search_help() -> str:

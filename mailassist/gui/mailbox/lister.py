@@ -9,8 +9,8 @@ from mailassist.gui.context import Context
 from mailassist.gui.text import tr
 from mailassist.gui.work import exploring, tasks
 from mailassist.gui.work.calls import Failure
+from mailassist.services.library import folder_ids
 from mailassist.services.search import completes_a_word
-from mailassist.store.mail import folder_ids
 
 _FIRST_ROWS = 20_000  # read on the window's own thread in a few milliseconds
 _AFTER_LAUNCH_MS = 4000

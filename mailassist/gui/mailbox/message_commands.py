@@ -18,8 +18,8 @@ from mailassist.gui.mailbox.lister import Listing
 from mailassist.gui.tag_edits import add_tag
 from mailassist.gui.text import tr, trn
 from mailassist.records import Role, Summary
+from mailassist.services.folders import pin_sender
 from mailassist.services.threads import thread_in_folder
-from mailassist.store import folders
 
 
 class MessageCommands(QObject):
@@ -97,11 +97,11 @@ class MessageCommands(QObject):
         self.list.viewport().update()
 
     def _pick(
-        self, title: str, message: Summary, then: Callable[[int], object], suggestible: bool = False
+        self, title: str, message: Summary, then: Callable[[int], object], pinnable: bool = False
     ) -> None:
         offer = self._context.advice.offer or []
         FolderPicker(
-            self.column, self._session, title, then, message.account, offer, only_suggestible=suggestible
+            self.column, self._session, title, then, message.account, offer, only_pinnable=pinnable
         ).open()
 
     def _pick_folder(self, message: Summary) -> None:
@@ -119,19 +119,17 @@ class MessageCommands(QObject):
         self._session.finder.ask(thread_in_folder, message.id, folder, then=pick, key="thread", urgent=True)
 
     def _pin_sender(self, message: Summary) -> None:
-        def pinned(folder: int, _: None) -> None:
+        def pinned(folder: int, _: str) -> None:
             self._context.advice.reconsider()
             path = self._session.path(folder)
             self._session.notify(tr("Pinned {sender} to {folder}", sender=message.sender, folder=path))
 
         def pin(folder: int) -> None:
             target = self._session.folders[folder]
-            self._session.write(folders.pin, message.sender, target, then=partial(pinned, folder))
+            self._session.write(pin_sender, message.sender, target, then=partial(pinned, folder))
 
         if message.sender:
-            self._pick(
-                tr("Always suggest for {sender}", sender=message.sender), message, pin, suggestible=True
-            )
+            self._pick(tr("Always suggest for {sender}", sender=message.sender), message, pin, pinnable=True)
 
     def _add_tag(self, _: Summary) -> None:
         ids = self.list.selected_ids().tolist()

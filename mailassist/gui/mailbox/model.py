@@ -9,7 +9,7 @@ from mailassist.gui.look.rows import TOP, Index
 from mailassist.gui.session import Session
 from mailassist.gui.text import confidence, tr
 from mailassist.records import Role, Suggestion, Summary
-from mailassist.store.mail import summaries
+from mailassist.services.library import summaries
 
 _READ_AROUND = 20
 _MOST_KEPT = 2000

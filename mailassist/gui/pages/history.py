@@ -7,7 +7,7 @@ from mailassist.gui.look.widgets import Button, column, panel
 from mailassist.gui.pages.page import Page
 from mailassist.gui.text import messages, tr
 from mailassist.records import PastFiling
-from mailassist.store.journal import past_filings
+from mailassist.services.library import past_filings
 
 _MOST_SHOWN = 2000
 

@@ -14,7 +14,7 @@ from mailassist.gui.mailbox.model import sender_of, subject_of
 from mailassist.gui.pages.page import Page
 from mailassist.gui.text import messages, tr, trn
 from mailassist.gui.work import exploring
-from mailassist.store.mail import ids_within, summaries
+from mailassist.services.library import ids_within, summaries
 
 if TYPE_CHECKING:
     from mailassist.services.proposals import Proposal

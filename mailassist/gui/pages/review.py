@@ -9,7 +9,7 @@ from mailassist.gui.text import messages, tr
 from mailassist.gui.work import tasks
 from mailassist.gui.work.calls import Failure
 from mailassist.records import Suggestion
-from mailassist.store.mail import folder_ids, ids_within, summaries
+from mailassist.services.library import folder_ids, ids_within, summaries
 
 _MOST_AT_ONCE = 2000
 _STEP = 100

@@ -12,7 +12,7 @@ from mailassist.gui.look.widgets import literal
 from mailassist.gui.session import Session
 from mailassist.gui.text import tr
 from mailassist.mail.display import Attachment
-from mailassist.store.library import Library
+from mailassist.services.library import Library
 
 _MOST_CHIPS = 5
 

@@ -1,6 +1,5 @@
 """Adds or edits an account. It stays open until signing in has worked."""
 
-import re
 from functools import partial
 
 from PySide6.QtCore import Qt, QTimer, Signal
@@ -17,8 +16,6 @@ from mailassist.gui.work.calls import Outcome
 from mailassist.records import Account
 from mailassist.services.accounts import save_account, server_of
 from mailassist.services.sync.events import State
-
-_OPTION = re.compile(r" \(--[a-z-]+\)")  # the command line's name for a field
 
 
 class AccountDialog(Dialog):
@@ -92,7 +89,7 @@ class AccountDialog(Dialog):
         if outcome.failure and outcome.failure.is_bug:
             self._session.failed.emit(outcome.failure)
         elif outcome.failure:
-            self.problem.setText(_OPTION.sub("", outcome.failure.text))
+            self.problem.setText(outcome.failure.text)
         self._refresh()
         (self._last_field or self.submit).setFocus()
 

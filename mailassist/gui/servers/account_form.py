@@ -5,8 +5,15 @@ from PySide6.QtWidgets import QComboBox, QFileDialog, QFormLayout, QLineEdit, QS
 
 from mailassist.gui.look.widgets import Button, column, label, panel, row
 from mailassist.gui.text import tr
-from mailassist.sources.imap.providers import Provider, provider_at, provider_of
-from mailassist.sources.imap.server import OAUTH_PROVIDERS, STARTTLS_PORT, TLS_PORT, Server
+from mailassist.services.servers import (
+    OAUTH_PROVIDERS,
+    STARTTLS_PORT,
+    TLS_PORT,
+    Provider,
+    Server,
+    provider_at,
+    provider_of,
+)
 
 PASSWORD, COMMAND = "password", "command"
 

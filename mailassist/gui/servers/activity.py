@@ -14,8 +14,8 @@ from mailassist.gui.servers.watchers import Watchers
 from mailassist.gui.settings.listing import ListPage
 from mailassist.gui.text import tr
 from mailassist.records import Account, ListedMove
+from mailassist.services.library import dismiss, failed_moves, pending_moves
 from mailassist.services.sync.events import Event, State
-from mailassist.store import outbox
 
 _MOST_SHOWN = 2000
 _MOST_NOTES = 3
@@ -75,8 +75,8 @@ class ActivityDialog(Dialog):
 
     def _show_moves(self) -> None:
         library = self._session.library
-        self._failed = outbox.failed_moves(library)
-        entries = list(map(_entry, [*reversed(self._failed), *outbox.pending_moves(library)][:_MOST_SHOWN]))
+        self._failed = failed_moves(library)
+        entries = list(map(_entry, [*reversed(self._failed), *pending_moves(library)][:_MOST_SHOWN]))
         if entries != self.moves.list.entries or not entries:
             self.moves.show_entries(entries)
         self.dismiss.setEnabled(bool(self._failed))
@@ -87,7 +87,7 @@ class ActivityDialog(Dialog):
         self.reason.setVisible(bool(self.reason.text()))
 
     def _dismiss(self) -> None:
-        self._session.write(outbox.dismiss, [move.id for move in self._failed])
+        self._session.write(dismiss, [move.id for move in self._failed])
 
     def _show_message(self, move: ListedMove) -> None:
         self._context.show_message.emit(move.message)

@@ -13,7 +13,7 @@ from mailassist.gui.session import Session
 from mailassist.gui.text import tr
 from mailassist.gui.work.calls import Failure, Outcome
 from mailassist.gui.work.opening import Opened
-from mailassist.store.remote import trimmed_sizes
+from mailassist.services.library import trimmed_sizes
 
 
 class AttachmentsOnServer(QFrame):

@@ -14,11 +14,11 @@ from mailassist.records import Folder
 from mailassist.services.automatic import (
     ENOUGH_TO_TELL,
     Precision,
+    automatic_folders,
     eligible_folders,
     measure_precision,
     set_automatic,
 )
-from mailassist.store.automatic import automatic_folders
 
 _LANE = "precision"
 

@@ -5,8 +5,8 @@ from mailassist.gui.dates import long_date
 from mailassist.gui.look.rows import Entry
 from mailassist.gui.settings.listing import ListPage
 from mailassist.gui.text import tr
+from mailassist.services import automatic
 from mailassist.services.filing import file_messages
-from mailassist.store import automatic
 
 _MOST_SHOWN = 500
 

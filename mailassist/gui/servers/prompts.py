@@ -8,7 +8,7 @@ from PySide6.QtWidgets import QLineEdit, QWidget
 from mailassist.gui.dialogs.asking import Dialog
 from mailassist.gui.look.widgets import label
 from mailassist.gui.text import tr
-from mailassist.sources.imap.server import SignInFailed
+from mailassist.services.servers import SignInFailed
 
 
 class PasswordDialog(Dialog):

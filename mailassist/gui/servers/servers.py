@@ -17,10 +17,9 @@ from mailassist.gui.servers.watchers import Watchers
 from mailassist.gui.settings.dialog import SettingsDialog
 from mailassist.gui.text import messages, tr, trn
 from mailassist.records import Account, Folder
-from mailassist.services.automatic import eligible_folders
+from mailassist.services.automatic import automatic_folders, eligible_folders
+from mailassist.services.library import failed_moves, last_failure
 from mailassist.services.sync.events import SyncReport
-from mailassist.store import outbox
-from mailassist.store.automatic import automatic_folders
 
 if TYPE_CHECKING:
     from mailassist.gui.servers.account_dialog import AccountDialog
@@ -46,7 +45,7 @@ class Servers(QObject):
         window.context.folder_menu_wanted.connect(self._extend_folder_menu)
         window.transfers.credentials = self.watchers.credentials
         self.watchers.reported.connect(self._announce_filings)
-        self._last_failure = outbox.last_failure(session.library)
+        self._last_failure = last_failure(session.library)
         session.changed.connect(self._announce_failures)
         QTimer.singleShot(0, self, self.watchers.follow_accounts)
 
@@ -137,7 +136,7 @@ class Servers(QObject):
 
     def _announce_failures(self) -> None:
         """Whichever process sent the move."""
-        if failed := outbox.failed_moves(self._session.library, after=self._last_failure):
+        if failed := failed_moves(self._session.library, after=self._last_failure):
             self._last_failure = failed[-1].id
             text = trn(
                 "{n} message moved back. {why}",

@@ -9,8 +9,8 @@ from mailassist.gui.look.widgets import Button, literal, row, tip
 from mailassist.gui.servers.watchers import Watchers
 from mailassist.gui.session import Session
 from mailassist.gui.text import tr, trn
+from mailassist.services.library import counts
 from mailassist.services.sync.events import Event, State
-from mailassist.store import outbox
 
 # Most syncs are over sooner, and showing each would make the bar flicker.
 _PATIENCE_MS = 600
@@ -59,12 +59,12 @@ class SyncStatus(QWidget):
         self.bar.setVisible(bool(worst.total))
         self.bar.setRange(0, worst.total or 1)
         self.bar.setValue(worst.done)
-        pending, failed = outbox.counts(self._session.library)
-        counts = [trn("{n} move failed", "{n} moves failed", failed)] * bool(failed)
-        counts += [trn("{n} move waiting", "{n} moves waiting", pending)] * bool(pending)
-        self.moves.setText(", ".join(counts))
+        pending, failed = counts(self._session.library)
+        notes = [trn("{n} move failed", "{n} moves failed", failed)] * bool(failed)
+        notes += [trn("{n} move waiting", "{n} moves waiting", pending)] * bool(pending)
+        self.moves.setText(", ".join(notes))
         self.moves.set_icon("warning" if failed else "history")
-        self.moves.setVisible(bool(counts))
+        self.moves.setVisible(bool(notes))
 
     def _follow(self) -> None:
         if not self._soon.isActive() and self._watchers.states:

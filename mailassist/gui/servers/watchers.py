@@ -11,10 +11,9 @@ from mailassist.errors import UserError
 from mailassist.gui.servers.prompts import Prompts
 from mailassist.gui.session import Session
 from mailassist.gui.work.calls import failure_of
+from mailassist.services.library import settings_of
+from mailassist.services.servers import Credentials, Server
 from mailassist.services.sync.events import Event, State
-from mailassist.sources.imap.credentials import Credentials
-from mailassist.sources.imap.server import Server
-from mailassist.store.accounts import settings_of
 
 if TYPE_CHECKING:
     from mailassist.services.sync.watcher import Watcher

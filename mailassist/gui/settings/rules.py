@@ -10,8 +10,8 @@ from mailassist.gui.session import Session
 from mailassist.gui.settings.listing import ListPage
 from mailassist.gui.tag_edits import allow_tag, ban_tag
 from mailassist.gui.text import tr
-from mailassist.store import folders
-from mailassist.store.tags import banned
+from mailassist.services.folders import pin_sender, unpin_sender
+from mailassist.services.library import banned
 
 
 class PinsPage(ListPage):
@@ -22,13 +22,16 @@ class PinsPage(ListPage):
         super().__init__(tr("Pinned senders"), explanation, "pin", tr("No sender is pinned"))
         self._session = session
         self.buttons.insertWidget(0, Button(tr("Pin a Sender…"), self._ask_sender))
-        self.unpin = self.add_row_button(tr("Unpin"), lambda key: session.write(folders.unpin, *key))
+        self.unpin = self.add_row_button(tr("Unpin"), self._unpin)
         session.rules_changed.connect(self._refresh)
         self._refresh()
 
     def _refresh(self) -> None:
         pins = self._session.pins.items()
         self.show_entries(Entry(key, key[1], "pin", self._session.path(folder)) for key, folder in pins)
+
+    def _unpin(self, key: tuple[int, str]) -> None:
+        self._session.write(unpin_sender, key[1], self._session.folders[self._session.pins[key]])
 
     def _ask_sender(self) -> None:
         ask_text(
@@ -41,10 +44,10 @@ class PinsPage(ListPage):
 
     def _ask_folder(self, sender: str) -> None:
         def pin(folder: int) -> None:
-            self._session.write(folders.pin, sender, self._session.folders[folder])
+            self._session.write(pin_sender, sender, self._session.folders[folder])
 
         title = tr("Always suggest for {sender}", sender=sender)
-        FolderPicker(self, self._session, title, pin, only_suggestible=True).open()
+        FolderPicker(self, self._session, title, pin, only_pinnable=True).open()
 
 
 class TagsPage(ListPage):

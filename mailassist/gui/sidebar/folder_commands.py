@@ -14,9 +14,7 @@ from mailassist.gui.sidebar.tree import FolderTree
 from mailassist.gui.text import tr
 from mailassist.gui.work.calls import Task
 from mailassist.records import Folder, Role
-from mailassist.services.folders import create_folder, rename_folder
-from mailassist.store import folders as stored
-from mailassist.store.library import Library
+from mailassist.services.folders import create_folder, rename_folder, set_excluded, set_role, topmost
 
 
 def role_names() -> dict[Role | None, str]:
@@ -25,6 +23,7 @@ def role_names() -> dict[Role | None, str]:
         Role.INBOX: tr("The Inbox"),
         Role.SENT: tr("Sent Mail"),
         Role.DRAFTS: tr("Drafts"),
+        Role.ARCHIVE: tr("The Archive"),
         Role.TRASH: tr("Trash"),
         Role.JUNK: tr("Junk"),
         Role.ALL: tr("All Mail"),
@@ -75,14 +74,14 @@ class FolderCommands(QObject):
 
     def _settings_of(self, node: Node, menu: QMenu) -> list[QAction]:
         folder = self._folder(node)
-        exclude = QAction(
-            tr("Never &Suggest It or Its Subfolders"), menu, checkable=True, checked=folder.excluded
-        )
-        exclude.triggered.connect(lambda: self._change(_set_excluded, folder, not folder.excluded))
+        branch = topmost(list(self._session.folders.values()), node.account, node.path)
+        excluded = all(each.excluded for each in branch)
+        exclude = QAction(tr("Never &Suggest It or Its Subfolders"), menu, checkable=True, checked=excluded)
+        exclude.triggered.connect(lambda: self._change(set_excluded, branch, not excluded))
         roles = QMenu(tr("&Use As"), menu)
         roles.setEnabled(node.folder is not None)
         for role, name in role_names().items():
-            action = roles.addAction(name, partial(self._change, stored.set_role, folder.id, role))
+            action = roles.addAction(name, partial(self._change, set_role, folder.id, role))
             action.setCheckable(True)
             action.setChecked(role is folder.role)
         actions = [exclude, roles.menuAction()]
@@ -114,9 +113,3 @@ class FolderCommands(QObject):
         hint = tr("Its subfolders follow, and what was learned about it is kept.")
         rename = partial(self._change, rename_folder, self._folder(node))
         ask_text(self._tree, tr("Rename folder"), hint, tr("Rename"), rename, node.path)
-
-
-def _set_excluded(library: Library, folder: Folder, excluded: bool) -> None:
-    stored.set_excluded(
-        library, folder.id or stored.ensure_folder(library, folder.account, folder.path), excluded
-    )

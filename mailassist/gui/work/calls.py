@@ -7,7 +7,7 @@ from typing import Any, NamedTuple, TypeVar
 
 from mailassist.errors import UserError
 from mailassist.progress import Cancelled
-from mailassist.store.library import Library
+from mailassist.services.library import Library
 
 Task = Callable[..., Any]  # takes a Library first
 Kept = TypeVar("Kept")
@@ -26,7 +26,7 @@ class Outcome(NamedTuple):
 
 def failure_of(error: BaseException) -> Failure:
     if isinstance(error, UserError):
-        return Failure(str(error))
+        return Failure(error.in_window)
     # An exception's own text can quote mail, so only its type and its place in the code are kept.
     frames = "".join(traceback.format_tb(error.__traceback__))
     return Failure(f"{frames}{type(error).__module__}.{type(error).__qualname__}", is_bug=True)

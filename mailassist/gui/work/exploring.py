@@ -8,7 +8,7 @@ import numpy as np
 from mailassist.gui.work.calls import WorkersLibrary
 from mailassist.progress import Progress
 from mailassist.records import Batch
-from mailassist.store.library import Library
+from mailassist.services.library import Library
 
 if TYPE_CHECKING:
     from mailassist.services.insights import Insights

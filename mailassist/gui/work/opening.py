@@ -6,8 +6,7 @@ from mailassist.gui.work.calls import WorkersLibrary
 from mailassist.mail.display import Display, render, source_text
 from mailassist.mail.message import Message
 from mailassist.mail.parsing import parse_message
-from mailassist.store.library import Library
-from mailassist.store.mail import original
+from mailassist.services.library import Library, original
 
 if TYPE_CHECKING:
     from mailassist.services.tags import Tag

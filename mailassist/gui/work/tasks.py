@@ -10,10 +10,9 @@ import numpy as np
 from mailassist.gui.work.calls import WorkersLibrary
 from mailassist.progress import Progress
 from mailassist.records import Suggestion
+from mailassist.services.library import Library, has_untagged
 from mailassist.services.search import Searcher
-from mailassist.sources.imap.credentials import Credentials
-from mailassist.store.library import Library
-from mailassist.store.tags import has_untagged
+from mailassist.services.servers import Credentials
 
 if TYPE_CHECKING:
     from mailassist.services.importing import ImportReport

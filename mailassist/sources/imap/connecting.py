@@ -42,7 +42,7 @@ def connect(credentials: Credentials) -> IMAPClient:
         credentials.reject()
         raise
     except (OSError, UnicodeError, IMAPClientError) as error:
-        raise Unreachable(_explain(server, error)) from error
+        raise Unreachable(_explain(server, error), command=_option_for(error)) from error
     return client
 
 
@@ -89,6 +89,14 @@ def _sign_in(client: IMAPClient, server: Server, secret: str) -> None:
         raise SignInFailed(f"{server.host} refused the {what} for {server.user} ({said}). {remedy}") from None
 
 
+def _option_for(error: Exception) -> str:
+    if isinstance(error, ssl.SSLCertVerificationError):
+        explained = (_HOSTNAME_MISMATCH, _ADDRESS_MISMATCH, _EXPIRED, _NOT_YET_VALID)
+        return "" if error.verify_code in explained else "The option is --ca-file."
+    is_not_tls = isinstance(error, ssl.SSLError) and not isinstance(error, ssl.SSLEOFError)
+    return "The option is --starttls." if is_not_tls else ""
+
+
 def _explain(server: Server, error: Exception) -> str:
     host, place = server.host, f"{server.host} on port {server.port}"
     if isinstance(error, ssl.SSLCertVerificationError):
@@ -98,12 +106,12 @@ def _explain(server: Server, error: Exception) -> str:
             return f"The certificate of {host} is out of date. Check your clock, or have it renewed."
         return (
             f"The certificate of {host} is not trusted ({error.verify_message}). "
-            "For a private server or a local bridge, give its CA file (--ca-file)."
+            "For a private server or a local bridge, give its CA file."
         )
     if isinstance(error, CapabilityError):
         return f"{place} offers no encryption, so the password was not sent. Use its TLS port, usually 993."
     if isinstance(error, ssl.SSLError) and not isinstance(error, ssl.SSLEOFError):
-        return f"{place} does not speak TLS. Check the port, or choose STARTTLS (--starttls)."
+        return f"{place} does not speak TLS. Check the port, or choose STARTTLS."
     if isinstance(error, (socket.gaierror, UnicodeError)):
         return f"Cannot find the server {host}. Check its spelling and your network connection."
     if isinstance(error, ConnectionRefusedError):
