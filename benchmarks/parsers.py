@@ -21,9 +21,8 @@ from bs4.dammit import UnicodeDammit
 from mailboxes import print_table, unpack
 
 from mailassist.mail.body import text_parts
-from mailassist.mail.charsets import decode
-from mailassist.mail.headers import split_message
-from mailassist.mail.html_text import html_to_text
+from mailassist.mail.headers import decode, split_message
+from mailassist.mail.html import html_to_text
 from mailassist.mail.parsing import parse_message, read_tree
 from mailassist.sources.find import find_sources
 

@@ -1,6 +1,9 @@
 """The people in a From, To or Cc field, however loosely it is written."""
 
 import re
+from functools import cache, lru_cache
+
+from publicsuffixlist import PublicSuffixList
 
 from mailassist.mail.headers import decode_words, one_line
 from mailassist.mail.message import Person
@@ -48,6 +51,19 @@ def parse_sender(field: str) -> Person:
         bracketed = field.partition("<")[2].lower()
         people = [person for person in people if person.address and person.address in bracketed] or people
     return next((person for person in people if person.address), people[0] if people else NOBODY)
+
+
+@lru_cache(maxsize=20_000)
+def domain_of(address: str) -> str:
+    """Gives the registered domain, so that alerts.bank.example and mail.bank.example are one."""
+    host = address.rpartition("@")[2] if "@" in address else ""
+    return _public_suffixes().privatesuffix(host) or host
+
+
+@cache
+def _public_suffixes() -> PublicSuffixList:
+    """Reads the copy of the list that the package carries. Nothing is fetched."""
+    return PublicSuffixList()
 
 
 def _split(field: str) -> list[Person]:

@@ -2,10 +2,9 @@
 
 from collections.abc import Iterator
 
-from mailassist.mail.charsets import decode
-from mailassist.mail.headers import header_text, split_message
-from mailassist.mail.html_text import html_to_text
-from mailassist.mail.limits import MAX_ENCLOSURE_DEPTH, MAX_TEXT_BYTES, Unreadable
+from mailassist.mail.headers import decode, header_text, split_message
+from mailassist.mail.html import html_to_text
+from mailassist.mail.message import MAX_ENCLOSURE_DEPTH, MAX_TEXT_BYTES, Unreadable
 from mailassist.mail.mime import Part, parse_tree
 
 _SIGNATURES = ("application/pgp-signature", "application/pkcs7-signature", "application/x-pkcs7-signature")

@@ -6,14 +6,12 @@ from html import escape
 from typing import NamedTuple
 
 from mailassist.mail.body import decoded, is_attachment, leaves, plain_text, text_parts
-from mailassist.mail.charsets import decode
 from mailassist.mail.file_names import UniqueNames, safe_name
-from mailassist.mail.headers import header_text, split_message
-from mailassist.mail.limits import MAX_TEXT_BYTES
-from mailassist.mail.markup import is_too_intricate
+from mailassist.mail.headers import decode, header_text, split_message
+from mailassist.mail.html import is_too_intricate, sanitise
+from mailassist.mail.message import MAX_TEXT_BYTES
 from mailassist.mail.mime import Part
 from mailassist.mail.parsing import read_tree, with_line_feeds
-from mailassist.mail.safe_html import sanitise
 
 # No SVG: it can refer to other files.
 _PICTURE_MAGIC = (b"\x89PNG", b"\xff\xd8\xff", b"GIF8", b"BM", b"RIFF")

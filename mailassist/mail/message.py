@@ -1,7 +1,26 @@
-"""A parsed message."""
+"""A parsed message, and how large mail may be. Each limit is far above real mail."""
 
 from dataclasses import dataclass
 from typing import NamedTuple
+
+MAX_MESSAGE_BYTES = 100 * 2**20
+MAX_HEADER_BYTES = 2**20
+MAX_DEPTH = 50
+MAX_PARTS = 5_000
+# Text past this is left out of search and the reading pane; the message itself stays whole.
+MAX_TEXT_BYTES = 4 * 2**20
+# Past this, the reading pane shows an HTML message as plain text.
+MAX_HTML_TAGS = 100_000
+# A message attached deeper than this can be saved, but its text is not part of the outer one's.
+MAX_ENCLOSURE_DEPTH = 3
+
+TOO_LARGE = f"it is larger than {MAX_MESSAGE_BYTES >> 20} MB"
+# Heads the stand-in that a source gives for a message too large to hold.
+STAND_IN_MARK = b"X-Mailassist-Left-Out: too large\n"
+
+
+class Unreadable(Exception):
+    """Its text says why a message cannot be read."""
 
 
 class Person(NamedTuple):

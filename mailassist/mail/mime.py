@@ -12,9 +12,8 @@ from typing import Any
 
 from fast_mail_parser import MimeStructureError, ParseError, PyLazyMimePart, parse_email_tree
 
-from mailassist.mail.charsets import DEFAULT_LABELS
-from mailassist.mail.headers import Fields, from_base64, header_text
-from mailassist.mail.limits import MAX_DEPTH, MAX_PARTS, Unreadable
+from mailassist.mail.headers import DEFAULT_LABELS, Fields, from_base64, header_text
+from mailassist.mail.message import MAX_DEPTH, MAX_PARTS, Unreadable
 
 _TOO_DEEP = f"its parts are nested more than {MAX_DEPTH} deep"
 _TOO_MANY = f"it has more than {MAX_PARTS:,} parts"

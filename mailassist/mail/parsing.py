@@ -5,10 +5,22 @@ import re
 
 from mailassist.mail.addresses import parse_people, parse_sender
 from mailassist.mail.body import is_attachment, leaves, plain_text
-from mailassist.mail.dates import parse_date
-from mailassist.mail.headers import Fields, count_mail_fields, header_text, split_message, unfolded
-from mailassist.mail.limits import MAX_HEADER_BYTES, MAX_MESSAGE_BYTES, STAND_IN_MARK, TOO_LARGE, Unreadable
-from mailassist.mail.message import Message
+from mailassist.mail.headers import (
+    Fields,
+    count_mail_fields,
+    header_text,
+    parse_date,
+    split_message,
+    unfolded,
+)
+from mailassist.mail.message import (
+    MAX_HEADER_BYTES,
+    MAX_MESSAGE_BYTES,
+    STAND_IN_MARK,
+    TOO_LARGE,
+    Message,
+    Unreadable,
+)
 from mailassist.mail.mime import Part, parse_tree
 
 # What the author wrote. Servers and mail programs add and rewrite the other fields.

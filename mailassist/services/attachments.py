@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterable
 
-from mailassist.mail.limits import MAX_MESSAGE_BYTES, TOO_LARGE
+from mailassist.mail.message import MAX_MESSAGE_BYTES, TOO_LARGE
 from mailassist.mail.parsing import parse_message
 from mailassist.progress import Progress, silent
 from mailassist.records import Summary

@@ -14,7 +14,7 @@ from mailassist.mail.parsing import fingerprint_of
 from mailassist.progress import Progress, silent
 from mailassist.services.preparing import Prepared, Unparsed, prepare_all
 from mailassist.sources.find import find_sources
-from mailassist.sources.source import Source, Stored
+from mailassist.sources.readers import Source, Stored
 from mailassist.store import imports
 from mailassist.store.accounts import ensure_account
 from mailassist.store.folders import imported_folder

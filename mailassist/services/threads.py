@@ -4,13 +4,12 @@ import re
 from collections import defaultdict
 from collections.abc import Iterator
 
+from mailassist.mail.headers import REPLY_PREFIX
 from mailassist.store.library import Library
 from mailassist.store.mail import Link, links_near
 
 _NEAREST = 20_000
-_REPLY_MARKS = re.compile(
-    r"(?:\s*+(?:re|fwd?|aw|wg|sv|vs|tr|rv|r|odp|ответ|回复|答复)(?:\[\d++\])?\s*+[:：])*+", re.I
-)
+_REPLY_MARKS = re.compile(rf"(?:\s*+{REPLY_PREFIX})*+", re.IGNORECASE)
 
 
 def thread_in_folder(library: Library, message: int, folder: int) -> list[int]:

@@ -1,12 +1,11 @@
 """The folder that a path on disk stands for, in each mail program's layout."""
 
-import base64
 import os
 import re
 import unicodedata
 from collections.abc import Iterable
 
-from mailassist.mail.headers import from_base64, one_line
+from mailassist.mail.headers import one_line
 from mailassist.mail.roles import role_of
 from mailassist.records import Role
 
@@ -17,8 +16,6 @@ _MAIL_SUFFIX = re.compile(r"(?<=.)\.(?:mbox|mbx|mbs|mmdf|imapmbox|sbd|fol|eml|em
 _KMAIL_CHILDREN = re.compile(r"\.(.+)\.directory")
 _DOTTED = re.compile(r"\.|INBOX\.|\[[^]]+\]\.")
 _EVOLUTION_ESCAPE = re.compile("_(2E|5F)")
-_SHIFTED = re.compile(r"&([A-Za-z0-9+,]*)-")
-_TO_SHIFT = re.compile(r"&|[^ -~]+")
 
 
 def folder_path(names: Iterable[str]) -> str:
@@ -54,19 +51,19 @@ def maildir_names(name: str) -> list[str]:
 
 
 def from_modified_utf7(name: str) -> str:
-    """IMAP's spelling of folder names (RFC 3501). A name that only resembles it, like "R&D-2", stays."""
-    decoded = _SHIFTED.sub(_unshifted, name)
-    return decoded if to_modified_utf7(decoded) == name else name
+    """Undoes IMAP's spelling of folder names. A name that only resembles it, like "R&D-2", stays."""
+    if "&" not in name:
+        return name
+    from imapclient import imap_utf7  # Importing its package would slow every command's start.
+
+    try:
+        decoded: str = imap_utf7.decode(name.encode())
+        return decoded if to_modified_utf7(decoded) == name else name
+    except UnicodeError:
+        return name
 
 
 def to_modified_utf7(name: str) -> str:
-    return _TO_SHIFT.sub(_shifted, name)
+    from imapclient import imap_utf7
 
-
-def _unshifted(run: re.Match[str]) -> str:
-    return from_base64(run[1].replace(",", "/").encode()).decode("utf-16-be", "replace") if run[1] else "&"
-
-
-def _shifted(run: re.Match[str]) -> str:
-    data = b"" if run[0] == "&" else run[0].encode("utf-16-be", "replace")
-    return f"&{base64.b64encode(data, b'+,').decode().rstrip('=')}-"
+    return str(imap_utf7.encode(name), "ascii")

@@ -2,20 +2,19 @@
 
 import hashlib
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
 from functools import partial
 from itertools import chain
+from typing import NamedTuple
 
 from mailassist.errors import UserError
-from mailassist.mail.dates import plausible
-from mailassist.mail.headers import Fields, split_message
-from mailassist.mail.limits import MAX_HEADER_BYTES, MAX_MESSAGE_BYTES
+from mailassist.mail.headers import Fields, plausible, split_message
+from mailassist.mail.message import MAX_HEADER_BYTES, MAX_MESSAGE_BYTES
 from mailassist.sources.files import Content, File
-from mailassist.sources.kinds import EMLX_LENGTH
+from mailassist.sources.labels import is_takeout, label_folders
 from mailassist.sources.mbox import is_mbox, read_mbox, stand_in
 from mailassist.sources.names import printable
-from mailassist.sources.source import Source, Stored
-from mailassist.sources.takeout import is_takeout, label_folders
 
 # Until a mailbox is compacted, deleted and moved mail stays in it with one of these bits set.
 _DELETED_BITS = {b"x-mozilla-status": 0x8, b"x-mozilla-status2": 0x200000, b"x-evolution": 0x2}
@@ -25,6 +24,32 @@ _EMLX_FLAGS = re.compile(rb"<key>flags</key>\s*<integer>(\d{1,20})<")
 _EMLX_DATE = re.compile(rb"<key>date-(?:received|sent)</key>\s*<\w+>(\d{1,10})\b")
 _EMLX_DELETED = 0x2
 _MAILDIR_DATE = re.compile(r"(\d{9,10})\.")
+
+
+class Stored(NamedTuple):
+    raw: bytes  # the message alone: separator removed, quoting undone
+    folders: tuple[str, ...]
+    date: int | None  # the container's, for a message that has none of its own
+    position: int  # bytes of the source consumed so far
+
+
+@dataclass(frozen=True, slots=True)
+class Source:
+    """One mailbox file, or one folder of message files."""
+
+    folder: str  # empty when each message names its own
+    size: int
+    key: str  # its stable name below the imported path
+    stamp: str  # changes whenever the content may have
+    # Always in the same order. It carries on past a file that it cannot read, after yielding the error.
+    items: Callable[[], Iterator[Stored | UserError]]
+
+    def read(self) -> Iterator[Stored]:
+        """The messages, up to the first error."""
+        for item in self.items():
+            if isinstance(item, UserError):
+                raise item
+            yield item
 
 
 def mailbox_source(file: File, folder: str, head: bytes, may_have_labels: bool) -> Source:
@@ -122,3 +147,6 @@ def _unwrap_emlx(data: bytes, start: int, length: int) -> Iterator[tuple[bytes, 
     flags, date = _EMLX_FLAGS.search(data, end), _EMLX_DATE.search(data, end)
     if not (flags and int(flags[1]) & _EMLX_DELETED):
         yield data[start:end], plausible(int(date[1])) if date else None
+
+
+EMLX_LENGTH = re.compile(rb"(\d{1,10}) *\r?\n")

@@ -9,10 +9,9 @@ from pathlib import Path
 from typing import BinaryIO, NamedTuple
 
 from mailassist.mail.file_names import UniqueNames, safe_name
-from mailassist.sources.find import find_sources
+from mailassist.sources.find import FOLDER_NAMES_FILE, find_sources
 from mailassist.sources.mbox import as_mbox_entry
 from mailassist.sources.names import INBOX, to_modified_utf7
-from mailassist.sources.tree import FOLDER_NAMES_FILE
 
 _MAX_DEPTH = 8
 _MAX_MAILDIR_NAME = 200

@@ -6,9 +6,9 @@ from mailassist.mail.digest import digest_of
 from mailassist.mail.display import render
 from mailassist.mail.parsing import parse_message
 from mailassist.mail.roles import role_of
+from mailassist.sources.labels import label_folders
 from mailassist.sources.mbox import read_mbox
 from mailassist.sources.names import plain_name
-from mailassist.sources.takeout import label_folders
 
 SIZE = 50_000
 HEAD = b"From: ana@example.org\n"

@@ -4,7 +4,7 @@ from email.message import EmailMessage
 from hypothesis import given
 
 from mailassist.mail.display import render, source_text
-from mailassist.mail.safe_html import sanitise
+from mailassist.mail.html import sanitise
 from tests.properties import jumble, seeded
 
 PNG = b"\x89PNG picture"

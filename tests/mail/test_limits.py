@@ -7,7 +7,7 @@ import zipfile
 
 import pytest
 
-from mailassist.mail.limits import MAX_DEPTH, MAX_HEADER_BYTES, MAX_MESSAGE_BYTES, MAX_PARTS
+from mailassist.mail.message import MAX_DEPTH, MAX_HEADER_BYTES, MAX_MESSAGE_BYTES, MAX_PARTS
 from mailassist.mail.parsing import parse_message
 from mailassist.store.mail import original, summaries
 from tests.capped import run_capped

@@ -11,11 +11,10 @@ from hypothesis import strategies as st
 
 from mailassist.mail.addresses import parse_people, parse_sender
 from mailassist.mail.body import unflow
-from mailassist.mail.dates import parse_date
 from mailassist.mail.display import render
 from mailassist.mail.file_names import UniqueNames, safe_name
-from mailassist.mail.headers import decode_words, split_message
-from mailassist.mail.html_text import html_to_text
+from mailassist.mail.headers import decode_words, parse_date, split_message
+from mailassist.mail.html import html_to_text
 from mailassist.mail.parsing import fingerprint_of, parse_message
 from mailassist.mail.tokens import MAX_WORD_LENGTH, tokenize
 from tests.properties import jumble, seeded

@@ -20,6 +20,6 @@ def test_references_join_a_chain_whatever_the_subject(library):
 
 def test_a_subject_joins_only_a_reply_among_the_same_people(library):
     stranger = mail("Re: Lunch", sender="zed@else.example")
-    reply = mail("AW: RE: lunch", sender="bob@example.org", to="ada@example.org")
+    reply = mail("Antw: AW: RE: lunch", sender="bob@example.org", to="ada@example.org")
     found = threads(library, mail("Lunch"), reply, stranger, mail("Receipt"), mail("Receipt"))
     assert found == [[0, 1], [0, 1], [2], [3], [4]]

@@ -13,8 +13,8 @@ from hypothesis import strategies as st
 from mailassist.errors import UserError
 from mailassist.mail.parsing import parse_message
 from mailassist.sources.find import find_sources
+from mailassist.sources.labels import label_folders
 from mailassist.sources.names import from_modified_utf7, to_modified_utf7
-from mailassist.sources.takeout import label_folders
 from tests.properties import jumble, seeded
 
 

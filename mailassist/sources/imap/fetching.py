@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from typing import Any, NamedTuple, TypeVar
 
-from mailassist.mail.dates import parse_date
+from mailassist.mail.headers import parse_date
 from mailassist.sources.imap import skeleton
 from mailassist.sources.imap.server import Refused, Unreachable
 from mailassist.sources.imap.session import Renumbered, Session

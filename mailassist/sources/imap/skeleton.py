@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 
 from imapclient.response_types import BodyData
 
-from mailassist.mail.limits import MAX_TEXT_BYTES
+from mailassist.mail.message import MAX_TEXT_BYTES
 
 # Attachments are left on the server when together they are larger than this.
 LARGE_BYTES = 256 * 1024

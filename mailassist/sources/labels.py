@@ -1,4 +1,4 @@
-"""Gmail's labels, as Google Takeout writes them in the account's language, to folders."""
+"""The folders and flags of exports that label each message: Google Takeout's and Proton's."""
 
 import re
 

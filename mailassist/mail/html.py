@@ -1,0 +1,141 @@
+"""Mail's HTML: its tags, its words, and a form of it that can neither load nor run anything."""
+
+import re
+from collections import Counter
+from collections.abc import Collection
+from html import unescape
+from urllib.parse import unquote
+
+import nh3
+
+from mailassist.mail.message import MAX_HTML_TAGS
+
+_ATTRIBUTES = r"""(?:[^>=]++|=\s*+(?:"[^"]*+"|'[^']*+')?)*+"""
+_MARKUP = re.compile(
+    r"<(?:!--(?:-?>|.*?(?:--!?>|\Z))"
+    rf"|(script|style|template|title|xml)(?=[\s>]){_ATTRIBUTES}(?<!/)>.*?(?:</\1\s*+>|(?=<body)|\Z)"
+    rf"|(/?[a-z][^\s/>]*+){_ATTRIBUTES}>?"
+    r"|[!?/][^>]*+>?)",
+    re.IGNORECASE | re.DOTALL | re.ASCII,
+)
+_VOID_OR_SELF_ENDING = "area base br col hr img input li link meta option p tbody td tfoot th thead tr wbr"
+_NEVER_NESTED = frozenset(_VOID_OR_SELF_ENDING.split())
+# Of a tree builder, which may visit every open element for each tag, and every attribute for each other.
+_MAX_STEPS = 2_000_000
+_QUOTED_VALUE = re.compile(r"""=\s*+(?:"[^"]*+"|'[^']*+')""")
+
+_LINES = "address article aside br caption center dd div dt footer form header hr li section table tr"
+_PARAGRAPHS = "blockquote h1 h2 h3 h4 h5 h6 ol p pre ul"
+# Control characters stand for breaks until the source's own white space has been collapsed.
+_BREAKS = dict.fromkeys(_LINES.split(), "\1") | dict.fromkeys(_PARAGRAPHS.split(), "\2")
+
+_TAGS = """a b big blockquote br caption center cite code dd del div dl dt em font h1 h2 h3 h4 h5 h6 hr i img
+    ins kbd li ol p pre s small span strike strong sub sup table tbody td tfoot th thead tr tt u ul"""
+_UNSEEN = {"script", "style", "title", "svg", "math", "template", "iframe", "object", "select", "xml"}
+_CELL = {"bgcolor", "colspan", "height", "rowspan", "valign", "width"}
+_ALLOWED_ATTRIBUTES = {
+    "*": {"align", "dir", "style"},
+    "a": {"href"},
+    "font": {"color", "face", "size"},
+    "img": {"alt", "height", "src", "width"},
+    "ol": {"start", "type"},
+    "table": {"bgcolor", "border", "cellpadding", "cellspacing", "width"},
+    "tr": {"bgcolor", "valign"},
+    "td": _CELL,
+    "th": _CELL,
+}
+_STYLES = """background background-color border border-bottom border-collapse border-color border-left
+    border-right border-style border-top border-width color font-family font-size font-style font-weight
+    margin margin-bottom margin-left margin-right margin-top padding padding-bottom padding-left
+    padding-right padding-top text-align text-decoration text-indent text-transform vertical-align
+    white-space"""
+# Words, numbers and colours only, so no spelling of url() gets through.
+_PLAIN_DECLARATION = re.compile(r"\s*+([a-z-]++)\s*+:(?:rgba?\([\d\s,.%]*+\)|[\w\s#%.,'\"!-])++", re.I)
+_LINK = re.compile(r"https?://|mailto:", re.I)
+_ALLOWED_STYLES = frozenset(_STYLES.split())
+_SOURCELESS_PICTURE = re.compile(r'<img(?![^<>]* src="cid:)([^<>]*+)>')
+_ALT = re.compile(r' alt="([^"]*+)"')
+
+
+def split_markup(html: str) -> tuple[list[str], list[str | None]]:
+    """The pieces of text, and between each two a tag's name ("/p" if it closes), or None if unseen."""
+    pieces = _MARKUP.split(html)
+    return pieces[::3], pieces[2::3]
+
+
+def is_too_intricate(html: str) -> bool:
+    """Whether laying it out would take far longer than any real message does."""
+    if html.count("<") > MAX_HTML_TAGS:
+        return True
+    still_open: Counter[str] = Counter()
+    depth = steps = 0
+    for tag in _MARKUP.finditer(html):
+        name = (tag[2] or "br").lower()
+        if name[0] == "/" and still_open[name[1:]]:
+            still_open[name[1:]] -= 1
+            depth -= 1
+        elif name[0] != "/" and name not in _NEVER_NESTED:
+            still_open[name] += 1
+            depth += 1
+        steps += depth
+        if tag[2] and len(tag[0]) > 1000:
+            steps += len(_QUOTED_VALUE.sub(" ", tag[0]).replace("/", " ").split()) ** 2
+    return steps > _MAX_STEPS
+
+
+_BREAKS |= {"td": " ", "th": " "}
+_BREAKS |= {f"/{name}": mark for name, mark in _BREAKS.items()}
+_PARAGRAPH_BREAK = re.compile("\2[\1\2 ]*")
+_LINE_BREAK = re.compile("\1[\1 ]*")
+# Newsletters pad their preview line with these.
+_INVISIBLE = re.compile("[\u00ad\u034f\u200b\ufeff]|\u200c(?!\\w)")
+# Too long for any character, and for `int`.
+_ENDLESS_NUMBER = re.compile(r"&#\d{100,}+")
+
+
+def html_to_text(html: str) -> str:
+    texts, tags = split_markup(_ENDLESS_NUMBER.sub("\ufffd", html))
+    pieces, is_preformatted = [unescape(texts[0])], False
+    for tag, text in zip(tags, texts[1:], strict=True):
+        if tag and (mark := _BREAKS.get(tag := tag.lower())):
+            pieces.append(mark)
+            is_preformatted = tag == "pre" or (is_preformatted and tag != "/pre")
+        if text:
+            pieces.append(unescape(text.replace("\n", "\1") if is_preformatted else text))
+    text = " ".join(_INVISIBLE.sub("", "".join(pieces)).split())
+    text = _LINE_BREAK.sub("\n", _PARAGRAPH_BREAK.sub("\n\n", text))
+    return text.replace(" \n", "\n").replace("\n\n\n", "\n\n").strip()
+
+
+def sanitise(html: str, content_ids: Collection[str]) -> tuple[str, set[str], int]:
+    """The safe HTML, which of the message's own pictures it shows, and how many others it asked for."""
+    shown = set()
+
+    def keep(tag: str, attribute: str, value: str) -> str | None:
+        value = value.strip()
+        if attribute == "src":
+            content_id = unquote(value[4:])
+            if value[:4].lower() != "cid:" or content_id not in content_ids:
+                return None
+            shown.add(content_id)
+            return f"cid:{content_id}"
+        if attribute == "href":
+            return value if _LINK.match(value) else None
+        return _plain_style(value) if attribute == "style" else value
+
+    html = nh3.clean(
+        html,
+        tags=set(_TAGS.split()),
+        clean_content_tags=_UNSEEN,
+        attributes=_ALLOWED_ATTRIBUTES,
+        attribute_filter=keep,
+        url_schemes={"cid", "http", "https", "mailto"},
+        link_rel=None,
+    )
+    html, blocked = _SOURCELESS_PICTURE.subn(lambda img: "".join(_ALT.findall(img[1])), html)
+    return html, shown, blocked
+
+
+def _plain_style(style: str) -> str | None:
+    found = map(_PLAIN_DECLARATION.fullmatch, style.split(";"))
+    return ";".join(each[0] for each in found if each and each[1].lower() in _ALLOWED_STYLES) or None
