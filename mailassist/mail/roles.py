@@ -51,6 +51,9 @@ _AT_THE_TOP = {
         废纸篓, ゴミ箱, ごみ箱, אשפה, المهملات""",
     Role.JUNK: "junk, spam, bulk, indésirables, pourriel, thư rác, спам, ανεπιθύμητα, ספאם",
     Role.ALL: "",
+    Role.ARCHIVE: """archive, archives, archived, archiv, archivo, archivados, archivio, arquivo,
+        arquivo morto, arxiu, archief, arkiv, arkisto, archiwum, archív, archívum, arhivă, arşiv, arsip,
+        lưu trữ, архив, архів, αρχειοθέτηση, 归档, 存档, 封存, アーカイブ, 보관함, 보관, ארכיון, الأرشيف""",
 }
 # What stands above an account's folders: a server's or owner's address, a program's root, a backup.
 _CONTAINER = re.compile(
@@ -78,12 +81,12 @@ _ROLES_AT_THE_TOP = _by_name(_AT_THE_TOP) | _ROLES_ANYWHERE
 
 
 def role_of(path: str) -> Role | None:
-    """Folders inside Trash, Sent and the like share its role; those inside the inbox are the user's own."""
+    """Folders inside Trash, Sent and the like share its role; those inside the inbox or Archive do not."""
     role, at_the_top = None, True
     for name in path.split("/"):
         name = folded(name[:_LONGEST_NAME])
         role = (_ROLES_AT_THE_TOP if at_the_top else _ROLES_ANYWHERE).get(name.replace("-", " "))
-        if role not in (None, Role.INBOX):
+        if role not in (None, Role.INBOX, Role.ARCHIVE):
             return role
         # Courier and Cyrus keep every folder below the inbox.
         at_the_top = role is Role.INBOX or (at_the_top and _CONTAINER.fullmatch(name) is not None)

@@ -1,13 +1,13 @@
-"""Files messages, and takes filings back."""
+"""Files, archives, trashes or keeps messages, and takes filings back."""
 
 from collections.abc import Iterable
 
 from mailassist.errors import UserError
 from mailassist.records import Batch, Chooser, Folder, Move, Role
 from mailassist.store import journal
-from mailassist.store.folders import all_folders, confirm, placements_of
+from mailassist.store.folders import all_folders, confirm, ensure_folder, placements_of
 from mailassist.store.library import Library
-from mailassist.store.mail import require
+from mailassist.store.mail import clear_kept, require, set_kept
 
 
 def file_messages(
@@ -44,6 +44,43 @@ def file_messages(
         return journal.record(library, moves, chooser) if moves else None
 
 
+def file_by_role(
+    library: Library,
+    ids: Iterable[int],
+    role: Role,
+    source: int | None = None,
+    chooser: Chooser = Chooser.USER,
+) -> Batch | None:
+    """Moves each message to its account's Archive, Trash or Junk, which is created if there is none."""
+    with library.transaction():
+        messages = require(library, ids)
+        targets = {account: _role_folder(library, account, role) for account in {m.account for m in messages}}
+        filings = [(message.id, targets[message.account]) for message in messages]
+        return file_messages(library, filings, source=source, chooser=chooser)
+
+
+def folder_with_role(folders: Iterable[Folder], account: int, role: Role) -> Folder | None:
+    """The account's own folder for a role. Gmail has no Archive, and archives into All Mail."""
+    roles = [role, Role.ALL] if role is Role.ARCHIVE else [role]
+    found = [folder for folder in folders if folder.account == account and folder.role in roles]
+    # Folders inside Trash share its role, and a second client may have left a Trash of its own.
+    outermost = [
+        each for each in found if not any(each != other and each.is_within(other.path) for other in found)
+    ]
+    return min(outermost, key=lambda each: (roles.index(each.role or role), -each.size), default=None)
+
+
+def keep(library: Library, ids: Iterable[int], until: int | None = None) -> None:
+    """Leaves messages out of Review and of all filing in bulk, for good or until a moment."""
+    with library.transaction():
+        set_kept(library, [message.id for message in require(library, ids)], until)
+
+
+def unkeep(library: Library, ids: Iterable[int]) -> None:
+    with library.transaction():
+        clear_kept(library, ids)
+
+
 def undo(library: Library, batch: int | None = None) -> Batch:
     """Takes back the given filing, or the user's last. Returns it with the moves that were reversed."""
     with library.transaction():
@@ -60,6 +97,13 @@ def redo(library: Library, undone: Batch) -> Batch | None:
     source = sources.pop() if len(sources) == 1 else None
     chooser = Chooser.ACCEPTED if undone.chooser.is_model else undone.chooser
     return file_messages(library, filings, source=source, chooser=chooser)
+
+
+def _role_folder(library: Library, account: int, role: Role) -> int:
+    folders = all_folders(library)
+    if found := folder_with_role(folders, account, role):
+        return found.id
+    return ensure_folder(library, account, role.title())
 
 
 def _origins(held_by: list[Folder], source: int | None) -> list[Folder]:

@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self
 
 from mailassist.errors import UserError
+from mailassist.mail.roles import role_of
 from mailassist.store.migrate import migrate
 from mailassist.store.packing import pack, unpack
 
@@ -53,6 +54,7 @@ class Library:
     def _set_up(self, path: Path) -> None:
         self.db.create_function("pack", 1, pack, deterministic=True)
         self.db.create_function("unpack", 1, unpack, deterministic=True)
+        self.db.create_function("role_of", 1, role_of, deterministic=True)
         self.db.execute("PRAGMA journal_size_limit = 67108864")
         self.db.execute("PRAGMA secure_delete = ON")  # or deleted mail would linger in free pages
         migrate(self.db, path)

@@ -93,6 +93,14 @@ def set_flags(library: Library, flags: Mapping[int, Flags]) -> None:
     )
 
 
+def set_kept(library: Library, ids: Iterable[int], until: int | None) -> None:
+    library.db.execute("REPLACE INTO kept SELECT value, ? FROM json_each(?)", (until, id_list(ids)))
+
+
+def clear_kept(library: Library, ids: Iterable[int]) -> None:
+    library.db.execute("DELETE FROM kept WHERE message IN (SELECT value FROM json_each(?))", (id_list(ids),))
+
+
 def ids_in_folder(library: Library, folder: int) -> list[int]:
     """Newest first."""
     return library.column(

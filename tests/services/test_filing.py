@@ -1,13 +1,15 @@
 import random
+import time
 
 import pytest
 
 from mailassist.errors import UserError
-from mailassist.records import Chooser
-from mailassist.services.filing import file_messages, redo, undo
+from mailassist.records import Chooser, Role
+from mailassist.services.filing import file_by_role, file_messages, keep, redo, undo, unkeep
 from mailassist.services.folders import create_folder
 from mailassist.store import journal
 from mailassist.store.lessons import filed_ids
+from mailassist.store.mail import summaries
 from tests.mailboxes import add_mail, folder, mail, paths_of
 
 
@@ -103,3 +105,41 @@ def test_any_run_of_filings_can_be_undone_step_by_step(library):
     for before in reversed(states):
         undo(library)
         assert [paths_of(library, message) for message in ids] == before
+
+
+@pytest.mark.parametrize(
+    ("folders", "role", "target"),
+    [
+        (["Archiv", "Archiv/Taxes"], Role.ARCHIVE, "Archiv"),
+        (["[Gmail]/All Mail"], Role.ARCHIVE, "[Gmail]/All Mail"),
+        (["[Gmail]/All Mail", "Archive"], Role.ARCHIVE, "Archive"),
+        (["Deleted Items/Old", "Deleted Items"], Role.TRASH, "Deleted Items"),
+        ([], Role.ARCHIVE, "Archive"),
+        ([], Role.JUNK, "Junk"),
+    ],
+)
+def test_mail_goes_to_the_folder_with_a_role_and_back(library, folders, role, target):
+    add_mail(library, {"Inbox": [mail()]} | {path: [mail()] for path in folders})
+    [message] = add_mail(library, {"Inbox": [mail()]})
+    file_by_role(library, [message], role)
+    assert paths_of(library, message) == [target]
+    undo(library)
+    assert paths_of(library, message) == ["Inbox"]
+
+
+def test_only_the_archive_itself_has_its_role(library):
+    add_mail(library, {path: [mail()] for path in ("Archive", "Archive/Receipts", "Work/Archive")})
+    assert [folder(library, path).role for path in ("Archive", "Archive/Receipts", "Work/Archive")] == [
+        Role.ARCHIVE,
+        None,
+        None,
+    ]
+
+
+def test_keeping_lasts_until_its_date(library):
+    ids = add_mail(library, {"Inbox": [mail() for _ in range(4)]})
+    keep(library, [ids[0], ids[3]])
+    keep(library, [ids[1]], until=int(time.time()) + 60)
+    keep(library, [ids[2]], until=int(time.time()) - 60)
+    unkeep(library, [ids[3]])
+    assert [each.kept for each in summaries(library, ids)] == [True, True, False, False]

@@ -12,3 +12,7 @@ CREATE TABLE kept (
 -- One of records.Chooser.
 ALTER TABLE batches ADD COLUMN chooser TEXT NOT NULL DEFAULT 'user';
 UPDATE batches SET chooser = 'automatic' WHERE automatic;
+-- For the model's own filings: inbox mail older than this date had been passed over by then.
+ALTER TABLE batches ADD COLUMN passed_over_until INTEGER;
+
+UPDATE folders SET role = 'archive' WHERE role IS NULL AND role_of(path) = 'archive';
