@@ -13,7 +13,9 @@ from mailassist.errors import UserError
 from mailassist.mail.parsing import fingerprint_of
 from mailassist.progress import Progress, silent
 from mailassist.services.preparing import Prepared, Unparsed, prepare_all
+from mailassist.sources.discover import discover as discover
 from mailassist.sources.find import find_sources
+from mailassist.sources.names import printable as printable
 from mailassist.sources.readers import Source, Stored
 from mailassist.store import imports
 from mailassist.store.accounts import ensure_account
@@ -123,6 +125,13 @@ def import_mail(library: Library, found: Sequence[Found], progress: Progress = s
     with library.bulk_writes():
         importer.run(found)
     return importer.report
+
+
+def import_paths(
+    library: Library, paths: Sequence[Path], account: str = DEFAULT_ACCOUNT, progress: Progress = silent
+) -> ImportReport:
+    """Finds the mail at these paths and imports it."""
+    return import_mail(library, find_mail(paths, account), progress)
 
 
 def refresh(library: Library, progress: Progress = silent) -> ImportReport:

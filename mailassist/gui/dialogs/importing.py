@@ -11,13 +11,10 @@ from mailassist.gui.look.rows import Entry, EntryList
 from mailassist.gui.look.widgets import Button, column, label, panel, row
 from mailassist.gui.session import Session
 from mailassist.gui.text import tr, trn
-from mailassist.sources.discover import discover
-from mailassist.sources.names import printable
+from mailassist.services.importing import DEFAULT_ACCOUNT, discover, printable
 
 
 def default_account(session: Session) -> str:
-    from mailassist.services.importing import DEFAULT_ACCOUNT
-
     local = [account.name for account in session.accounts.values() if not account.remote]
     return local[0] if len(local) == 1 else DEFAULT_ACCOUNT
 
