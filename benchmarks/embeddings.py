@@ -19,12 +19,11 @@ from mailboxes import OWNERS, print_table, share, unpack
 from sklearn.linear_model import RidgeClassifier
 from sklearn.model_selection import KFold, cross_val_predict
 
-from mailassist.embeddings import cbow, cbow_kernel
+from mailassist.embeddings import cbow
 from mailassist.embeddings.cbow import Document, train_cbow
-from mailassist.embeddings.huffman import huffman_paths
 from mailassist.embeddings.sampling import CERTAIN
 from mailassist.embeddings.simd import WIDTH
-from mailassist.embeddings.vectors import Vectors, unit_rows
+from mailassist.embeddings.vectors import Vectors, huffman_paths, unit_rows
 from mailassist.mail.digest import digest_of
 from mailassist.mail.parsing import parse_message
 from mailassist.mail.roles import role_of
@@ -136,7 +135,7 @@ def main(data: Path) -> None:
             rows.append([name, threads, f"{wall:.1f}", f"{cpu:.1f}", *ratios, *scores])
     header = ["Trainer", "Threads", "Seconds", "CPU seconds", "Against gensim", "Against one thread"]
     print_table([*header, "Folder accuracy: words", "Words and people"], rows)
-    machine.print_instructions(cbow_kernel.learn)
+    machine.print_instructions(cbow.learn)
     print_limits(sentences, seconds["mailassist", 1][1])
     with tempfile.TemporaryDirectory() as cache:
         environment = os.environ | {"NUMBA_CACHE_DIR": cache}

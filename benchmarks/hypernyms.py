@@ -15,10 +15,9 @@ import numpy as np
 from mailboxes import print_table
 
 from mailassist.embeddings.vectors import Vectors
-from mailassist.tagging.paper.classifier import fit_classifier, is_among
-from mailassist.tagging.paper.model import balanced, load_model, pair_rows
-from mailassist.tagging.paper.projection import fit_projections
-from mailassist.tagging.paper.wordnet_pairs import wordnet_pairs
+from mailassist.papers.detectors import fit_classifier, fit_projections, is_among
+from mailassist.papers.hypernyms import balanced, load_model, pair_rows
+from mailassist.papers.wordnet import wordnet_pairs
 
 FOLDS = 10
 TESTS = ["True", "Reversed", "Random", "Co-hyponym"]

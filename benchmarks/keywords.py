@@ -13,10 +13,9 @@ from sklearn.linear_model import LogisticRegression
 from sklearn.model_selection import KFold
 
 from mailassist.mail.tokens import tokenize
-from mailassist.tagging.keywords import best_phrases, keywords
+from mailassist.tagging.keywords import Phrases, best_phrases, keywords, phrases
 from mailassist.tagging.passage import read
-from mailassist.tagging.phrases import Phrases, phrases
-from mailassist.tagging.rarity import Rarity
+from mailassist.tagging.words import Rarity
 
 Key = tuple[str, ...]
 

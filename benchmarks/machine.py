@@ -8,7 +8,7 @@ import numba
 import numpy as np
 from mailboxes import print_table
 
-from mailassist.embeddings.corpus import Corpus, CorpusBuilder, batches
+from mailassist.embeddings.corpus import Corpus, CorpusBuilder, batches_read
 from mailassist.embeddings.simd import (
     WIDTH,
     add_to,
@@ -45,7 +45,7 @@ def timed(train, *arguments, **options):
 
 def corpus_of(sentences: list[list[str]], min_count: int) -> Corpus:
     builder = CorpusBuilder()
-    for batch in batches(sentences, silent):
+    for batch in batches_read(sentences, silent):
         builder.add([" ".join(sentence) for sentence in batch], max(map(len, batch)))
     return builder.finish(min_count, len(builder))
 

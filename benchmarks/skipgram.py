@@ -13,14 +13,12 @@ import machine
 import numpy as np
 from mailboxes import print_table
 
-from mailassist.embeddings import skipgram, skipgram_kernel
+from mailassist.embeddings import skipgram
 from mailassist.embeddings.sampling import CERTAIN
 from mailassist.embeddings.simd import WIDTH
-from mailassist.embeddings.skipgram import Settings, train_skipgram
-from mailassist.embeddings.skipgram_kernel import TARGETS
+from mailassist.embeddings.skipgram import TARGETS, Settings, train_skipgram
 from mailassist.embeddings.vectors import Vectors
-from mailassist.tagging.paper.model import load_vectors
-from mailassist.tagging.paper.texts import read_paragraphs
+from mailassist.papers.hypernyms import load_vectors, read_paragraphs
 
 CANDIDATES = 30_000  # as word2vec's own scorer: questions with a rarer word are skipped
 SWEEP = {"dimensions": (100,), "window": (5,), "threshold": (1e-4, 1e-6)}
@@ -78,7 +76,7 @@ def compare(sentences: list[list[str]], questions: Path, threads: int) -> None:
         for name, vectors, (wall, cpu) in [("gensim", peer, peer_times), ("mailassist", ours, times)]
     ]
     print_table(["Trainer", "Threads", *SCORES, "Seconds", "CPU seconds", "Against gensim"], rows)
-    machine.print_instructions(skipgram_kernel.learn)
+    machine.print_instructions(skipgram.learn)
     print_limits(sentences, times[1])
 
 

@@ -9,9 +9,8 @@ from sklearn.metrics import average_precision_score
 from sklearn.model_selection import KFold
 from tag_messages import ENRON, INTERNET, Corpora, Labelled
 
-from mailassist.tagging.building.scorer import fit_scorer, label_matrix, tag_vectors
-from mailassist.tagging.evidence import evidence_of
-from mailassist.tagging.meaning import WordVectors, shipped_vectors
+from building.tag_scorer import fit_scorer, label_matrix, tag_vectors
+from mailassist.tagging.clues import WordVectors, clues_of, shipped_vectors
 from mailassist.tagging.scorer import Scorer
 from mailassist.tagging.tagger import choose
 
@@ -24,21 +23,19 @@ vectors_option = click.option(
 
 class Development:
     def __init__(self, messages: list[Labelled], vectors: WordVectors) -> None:
-        self.evidence = [evidence_of(each.subject, each.body, vectors) for each in messages]
+        self.clues = [clues_of(each.subject, each.body, vectors) for each in messages]
         self.fits = label_matrix([each.fit for each in messages])
         self.corpora = np.array([each.corpus for each in messages])
         self._tags = tag_vectors(vectors)
 
     def fit(self, rows: np.ndarray | None = None) -> Scorer:
         rows = np.arange(len(self.fits)) if rows is None else rows
-        return fit_scorer(
-            [self.evidence[row] for row in rows], self.fits[rows], self.corpora[rows], self._tags
-        )
+        return fit_scorer([self.clues[row] for row in rows], self.fits[rows], self.corpora[rows], self._tags)
 
     def chances(self, splits: list[tuple[np.ndarray, np.ndarray]]) -> np.ndarray:
         chances = np.zeros(self.fits.shape)
         for train, test in splits:
-            chances[test] = self.fit(train).chances([self.evidence[row] for row in test])
+            chances[test] = self.fit(train).chances([self.clues[row] for row in test])
         return chances
 
     def scores(self, chances: np.ndarray, corpus: str) -> list[str]:

@@ -12,7 +12,7 @@ from mailboxes import unpack
 from mailassist.mail.parsing import parse_message
 from mailassist.mail.tokens import tokenize
 from mailassist.sources.find import find_sources
-from mailassist.tagging.rarity import Rarity
+from mailassist.tagging.words import Rarity
 
 LABELS = Path(__file__).parent / "tag_labels"
 ENRON, INTERNET, INVENTED = "Enron", "Internet mail", "Invented"

@@ -12,16 +12,16 @@ from mailboxes import OWNERS, print_table, share, unpack
 from tag_fitting import Development, load_vectors, vectors_option
 from tag_messages import ENRON, INTERNET, Corpora, Labelled
 
+from mailassist.papers import hypernyms
+from mailassist.papers.hypernyms import load_model
 from mailassist.services.importing import find_mail, import_mail
 from mailassist.services.tags import update_tags
 from mailassist.store.library import Library
-from mailassist.tagging.evidence import evidence_of
+from mailassist.tagging.clues import clues_of
 from mailassist.tagging.keywords import keywords
-from mailassist.tagging.paper import pipeline
-from mailassist.tagging.paper.model import load_model
-from mailassist.tagging.rarity import Rarity
 from mailassist.tagging.tagger import read_messages, readings
 from mailassist.tagging.taxonomy import taxonomy
+from mailassist.tagging.words import Rarity
 
 Offers = list[list[str]]  # each message's tags
 
@@ -36,15 +36,15 @@ def most_specific(tags: list[str]) -> list[str]:
 
 
 def paper_tags(messages: Sequence[Labelled], rarities: dict[str, Rarity]) -> Offers:
-    tagger = pipeline.PaperTagger(load_model())
-    words = (pipeline.keywords(each.subject, each.body, rarities[each.mailbox]) for each in messages)
+    tagger = hypernyms.PaperTagger(load_model())
+    words = (hypernyms.keywords(each.subject, each.body, rarities[each.mailbox]) for each in messages)
     return [[tag.word for tag in tagger.hypernyms(each)] for each in words]
 
 
 def refitted_tags(messages: Sequence[Labelled], corpora: Corpora, path: Path) -> Offers:
     vectors = load_vectors(path)
     scorer = Development(corpora.development(), vectors).fit()
-    batch = [evidence_of(each.subject, each.body, vectors) for each in messages]
+    batch = [clues_of(each.subject, each.body, vectors) for each in messages]
     return [list(reading.tags) for reading in readings(batch, scorer)]
 
 

@@ -40,9 +40,8 @@ def paper() -> None:
 @json_option
 def tags(ids: tuple[int, ...], folder: str | None, model: Path | None, classify: bool, as_json: bool) -> None:
     """Print the paper's keywords and tags for some messages, or all."""
+    from mailassist.papers.hypernyms import PaperTagger, load_model
     from mailassist.services.paper_tags import describe
-    from mailassist.tagging.paper.model import load_model
-    from mailassist.tagging.paper.pipeline import PaperTagger
 
     with open_library() as library:
         chosen = [message.id for message in require(library, ids)]
@@ -71,7 +70,7 @@ def tags(ids: tuple[int, ...], folder: str | None, model: Path | None, classify:
 @json_option
 def hypernyms(words: tuple[str, ...], model: Path | None, classify: bool, as_json: bool) -> None:
     """Print the tags that these keywords lead to."""
-    from mailassist.tagging.paper.pipeline import PaperTagger
+    from mailassist.papers.hypernyms import PaperTagger
 
     for tag in PaperTagger(_model_knowing(words, model), classify).hypernyms(words):
         if as_json:
@@ -87,7 +86,7 @@ def hypernyms(words: tuple[str, ...], model: Path | None, classify: bool, as_jso
 @json_option
 def detect(narrow: str, broad: str, model: Path | None, as_json: bool) -> None:
     """Ask both detectors whether NARROW is a kind of BROAD."""
-    from mailassist.tagging.paper.model import pair_rows
+    from mailassist.papers.hypernyms import pair_rows
 
     vectors, projections, classifier = _model_knowing((narrow, broad), model)
     pair = pair_rows(vectors, [(narrow, broad)])
@@ -132,7 +131,7 @@ def fit(vectors: Path, wordnet: Path, output: Path, clusters: int, spacy: str | 
 
 
 def _model_knowing(words: tuple[str, ...], path: Path | None) -> Any:
-    from mailassist.tagging.paper.model import load_model
+    from mailassist.papers.hypernyms import load_model
 
     model = load_model(path)
     if unknown := [word for word in words if word not in model.vectors.index]:

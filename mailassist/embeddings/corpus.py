@@ -3,13 +3,13 @@
 from array import array
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
-from itertools import islice
 from typing import TypeVar
 
 import numpy as np
 
 from mailassist.embeddings.numbering import Numbering
 from mailassist.embeddings.sampling import CERTAIN
+from mailassist.parallel import batches
 from mailassist.progress import Progress
 
 Item = TypeVar("Item")
@@ -72,9 +72,8 @@ class CorpusBuilder:
         return Corpus(keys, counts[ranked], items, np.frombuffer(self._bounds, np.int64))
 
 
-def batches(items: Iterable[Item], progress: Progress) -> Iterator[list[Item]]:
-    remaining, done = iter(items), 0
-    while batch := list(islice(remaining, _BATCH)):
-        progress("Reading", done, 0)
+def batches_read(items: Iterable[Item], progress: Progress) -> Iterator[list[Item]]:
+    """Yields the items in batches, and reports how many have been read."""
+    for number, batch in enumerate(batches(items, _BATCH)):
+        progress("Reading", number * _BATCH, 0)
         yield batch
-        done += len(batch)

@@ -9,15 +9,21 @@ import numpy as np
 
 from mailassist.errors import UserError
 from mailassist.mail.parsing import parse_message
+from mailassist.papers.hypernyms import (
+    Hypernym,
+    PaperTagger,
+    build_model,
+    keywords,
+    load_vectors,
+    model_arrays,
+    read_paragraphs,
+)
 from mailassist.progress import Progress
 from mailassist.store.cache import Cache
 from mailassist.store.lessons import lessons
 from mailassist.store.library import Library
 from mailassist.store.mail import all_ids, original
-from mailassist.tagging.paper.model import build_model, load_vectors, model_arrays
-from mailassist.tagging.paper.pipeline import Hypernym, PaperTagger, keywords
-from mailassist.tagging.paper.texts import read_paragraphs
-from mailassist.tagging.rarity import Rarity
+from mailassist.tagging.words import Rarity
 
 
 def describe(

@@ -11,7 +11,7 @@ from mailassist.services.training import load_embeddings
 from mailassist.store.folders import all_folders
 from mailassist.store.library import Library
 from mailassist.store.mail import folder_counts, name_and_count
-from mailassist.tagging.stopwords import stop_tokens
+from mailassist.tagging.words import stop_tokens
 
 _SHOWN = 8
 _COMPARED = 3000  # the vectors of rarer people are mostly noise

@@ -15,7 +15,7 @@ from mailassist.store.cache import Cache
 from mailassist.store.folders import all_folders, last_change, pins
 from mailassist.store.lessons import changed_ids, lessons
 from mailassist.store.library import Library
-from mailassist.tagging.stopwords import stop_tokens
+from mailassist.tagging.words import stop_tokens
 
 
 class Suggester:

@@ -14,7 +14,7 @@ from mailassist.store.folders import last_change
 from mailassist.store.lessons import lessons, newest_ids
 from mailassist.store.library import Library
 from mailassist.store.mail import message_count
-from mailassist.tagging.rarity import Rarity
+from mailassist.tagging.words import Rarity
 
 # Older mail than this adds time and memory, and says little about where today's goes.
 MAX_MESSAGES = 150_000

@@ -39,6 +39,10 @@ def is_tagged(library: Library, message: int) -> bool:
     return bool(library.value("SELECT 1 FROM tagged WHERE message = ?", message))
 
 
+def tagged_count(library: Library) -> int:
+    return library.value("SELECT count(*) FROM tagged")
+
+
 def untagged_ids(library: Library) -> list[int]:
     """Newest first."""
     if library.value("SELECT (SELECT count(*) FROM messages) = (SELECT count(*) FROM tagged)"):

@@ -8,15 +8,20 @@ from functools import cache, lru_cache
 import numpy as np
 
 from mailassist.mail.tokens import MAX_WORD_LENGTH
-from mailassist.tagging.lexicon import lexicon
 from mailassist.tagging.prose import bare_subject, prose
-from mailassist.tagging.stopwords import ENGLISH, language_of, stop_words
+from mailassist.tagging.words import ENGLISH, TRAITS, language_of, lexicon, stop_words
 
 _HAN = r"\u3400-\u9fff"
 _KANA = r"\u3040-\u30ff"
 _MARKS = r"\u0300-\u036f\u0591-\u05bd\u064b-\u065f\u0900-\u0963\u0966-\u0e4e"
 _LETTER = rf"(?:[^\W_{_HAN}{_KANA}]|[{_MARKS}])"
 _ASCII_WORD = re.compile(r"([A-Za-z0-9]+(?:(?:['&.-]|(?<=\d)[,:/](?=\d))[A-Za-z0-9]+)*)")
+
+# The lexicon also holds foreign words that Wikipedia quotes, but only as rare ones.
+_COMMON = 0.72
+_WORDS_CHECKED = 120
+_LEAST_SHARE = 0.52
+_SAYS_LITTLE = 0.3  # the weight of a name, or of a rare word that may be English
 
 
 @dataclass(frozen=True)
@@ -86,3 +91,27 @@ def _is_compound(word: str) -> bool:
 
 def _is_filler(word: str) -> bool:
     return not 1 < len(word) <= MAX_WORD_LENGTH
+
+
+def is_english(passage: Passage) -> bool:
+    """Other languages show by their stop words or, if we have no list of those, by their unknown words."""
+    return passage.language == ENGLISH and english_share(passage) >= _LEAST_SHARE
+
+
+def english_share(passage: Passage) -> float:
+    stop, rare = (
+        stop_words()[ENGLISH],
+        lexicon().traits[passage.rows[:_WORDS_CHECKED], TRAITS.index("rare")].tolist(),
+    )
+    known = unknown = 0.0
+    for word, written, rarity in zip(passage.words, passage.written, rare, strict=False):
+        if word in stop:
+            known += len(word) > 1
+        elif word.isascii() and not word.isalpha():
+            continue  # numbers, codes and file names
+        elif rarity < _COMMON and len(word) > 2 and word.isascii():
+            known += 1
+        else:
+            may_be_english = len(word) > 4 and word.isascii() and word in lexicon().rows
+            unknown += _SAYS_LITTLE if written[0].isupper() or may_be_english else 1
+    return known / (known + unknown) if known else 0

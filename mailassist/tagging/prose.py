@@ -3,17 +3,15 @@
 import html
 import re
 
+from mailassist.mail.headers import REPLY_PREFIX
+
 # What a message is about shows long before this.
 MAX_CHARACTERS = 2_400
 MAX_CHARACTERS_READ = 12_000
 SIGNATURE_LINES = 10
 SIGNATURE_LINE_LENGTH = 80
 
-_SUBJECT_PREFIX = re.compile(
-    r"^(?:\s*(?:(?:re|fwd?|aw|wg|sv|tr|rv|enc|отв|回复|答复|转发)(?:\[\d+\])? ?[:：]|\[[^\] ]{1,30}\]))+"
-    r"|\(no subject\)",
-    re.IGNORECASE,
-)
+_SUBJECT_PREFIX = re.compile(rf"^(?:\s*(?:{REPLY_PREFIX}|\[[^\] ]{{1,30}}\]))+|\(no subject\)", re.IGNORECASE)
 _HEADER = re.compile(
     r"(?:from|to|b?cc|sent(?: by)?|date|subject|reply-to|importance|message-id|x-[\w-]+|content-[\w-]+"
     r"|mime-version|received|return-path|delivered-to|sender|forwarded-by|url"

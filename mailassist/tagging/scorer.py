@@ -12,9 +12,8 @@ from importlib.resources import files
 import numpy as np
 
 from mailassist.embeddings.vectors import unit_rows
-from mailassist.tagging.evidence import HINT, SURE, Evidence
+from mailassist.tagging.clues import HINT, SURE, Clues, Wording
 from mailassist.tagging.taxonomy import taxonomy
-from mailassist.tagging.wording import Wording
 
 # How much each part of a profile counts beside the meaning.
 _MANNER_SCALE = 0.15
@@ -41,20 +40,20 @@ class Scorer:
     def _wording(self) -> Wording:
         return Wording(self.word_weights)
 
-    def chances(self, batch: Sequence[Evidence]) -> np.ndarray:
+    def chances(self, batch: Sequence[Clues]) -> np.ndarray:
         """A row for each message. A parent is at least as likely as its children."""
         signals = tag_signals(batch, self.tag_vectors)
         guesses = first_guesses(signals, self.guess)
         corrections = profiles(batch, guesses) @ self.corrections
-        for row, evidence in zip(corrections, batch, strict=True):
-            columns, values = self._wording.of(evidence.passage)
+        for row, clues in zip(corrections, batch, strict=True):
+            columns, values = self._wording.of(clues.passage)
             row += values @ self.word_corrections[columns]
         inputs = network_inputs(signals, guesses, corrections)
         chances = _sigmoid(_layer(np.maximum(_layer(inputs, self.hidden), 0), self.output)[0])
         chances = chances.reshape(guesses.shape)
         return np.maximum(chances, _over_descendants(np.maximum, chances))
 
-    def likenesses(self, batch: Sequence[Evidence], chances: np.ndarray) -> np.ndarray:
+    def likenesses(self, batch: Sequence[Clues], chances: np.ndarray) -> np.ndarray:
         """Unit vectors whose products say how alike two messages are."""
         meanings = np.array([each.meaning.vector for each in batch])
         particular = meanings - np.outer(meanings @ self.typical, self.typical)
@@ -69,7 +68,7 @@ def shipped_scorer() -> Scorer:
         return Scorer(**{name: arrays[name].astype(np.float32) for name in arrays})
 
 
-def tag_signals(batch: Sequence[Evidence], tag_vectors: np.ndarray) -> np.ndarray:
+def tag_signals(batch: Sequence[Clues], tag_vectors: np.ndarray) -> np.ndarray:
     """Indexed by signal, message and tag."""
     counts = np.moveaxis(np.array([each.cues for each in batch]), 2, 0)
     cues = np.log1p(np.ascontiguousarray(counts))
@@ -99,7 +98,7 @@ def first_guesses(signals: np.ndarray, weights: np.ndarray) -> np.ndarray:
     return _sigmoid(_layer(signals, weights)).reshape(signals.shape[1:])
 
 
-def profiles(batch: Sequence[Evidence], guesses: np.ndarray) -> np.ndarray:
+def profiles(batch: Sequence[Clues], guesses: np.ndarray) -> np.ndarray:
     meanings = np.array([each.meaning.vector for each in batch])
     manners = np.array([each.manner for each in batch]) * _MANNER_SCALE
     constant = np.full((len(batch), 1), _CONSTANT)
@@ -114,12 +113,12 @@ def network_inputs(signals: np.ndarray, guesses: np.ndarray, corrections: np.nda
     return np.concatenate([signals, learned], dtype=np.float32)
 
 
-def _pull_of_cues(evidence: Evidence, tag_vectors: np.ndarray) -> np.ndarray:
+def _pull_of_cues(clues: Clues, tag_vectors: np.ndarray) -> np.ndarray:
     """How much of each tag's cosine is owed to its own cues. The rest says whether their context agrees."""
-    parts = {place: index for index, place in enumerate(evidence.meaning.places)}
-    pairs = {(hit.cue.topic, parts[place]) for hit in evidence.hits for place in hit.places if place in parts}
+    parts = {place: index for index, place in enumerate(clues.meaning.places)}
+    pairs = {(hit.cue.topic, parts[place]) for hit in clues.hits for place in hit.places if place in parts}
     tags, words = np.array(list(pairs), int).reshape(-1, 2).T
-    return np.bincount(tags, np.vecdot(tag_vectors[tags], evidence.meaning.parts[words]), len(tag_vectors))
+    return np.bincount(tags, np.vecdot(tag_vectors[tags], clues.meaning.parts[words]), len(tag_vectors))
 
 
 def _layer(inputs: np.ndarray, weights: np.ndarray) -> np.ndarray:

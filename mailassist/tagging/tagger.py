@@ -1,13 +1,12 @@
-"""A message's built-in tags, and the words that led to each."""
+"""A message's tags, the words that led to each, and what the user's edits change in them."""
 
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
 import numpy as np
 
-from mailassist.tagging.evidence import Evidence, evidence_of
-from mailassist.tagging.language import is_english
-from mailassist.tagging.meaning import shipped_vectors
+from mailassist.tagging.clues import Clues, clues_of, shipped_vectors
+from mailassist.tagging.passage import is_english
 from mailassist.tagging.scorer import Scorer, shipped_scorer
 from mailassist.tagging.taxonomy import taxonomy
 
@@ -20,6 +19,10 @@ _REPEAT_PENALTY = 0.25
 
 Found = dict[str, Sequence[str]]  # best first, with the words that led to each
 
+# How alike two messages must be for an edit to carry over. A missing tag does less harm than a wrong one.
+_TO_ADD, _TO_REMOVE = 0.65, 0.55
+_SAME_SENDER_BONUS = 0.2
+
 
 class Reading(NamedTuple):
     tags: Found
@@ -29,24 +32,22 @@ class Reading(NamedTuple):
 
 def read_messages(texts: Iterable[tuple[str, str]]) -> list[Reading]:
     """For each subject and body, with the shipped models. Many at once are faster."""
-    return readings(
-        [evidence_of(subject, body, shipped_vectors()) for subject, body in texts], shipped_scorer()
-    )
+    return readings([clues_of(subject, body, shipped_vectors()) for subject, body in texts], shipped_scorer())
 
 
-def readings(batch: Sequence[Evidence], scorer: Scorer) -> list[Reading]:
+def readings(batch: Sequence[Clues], scorer: Scorer) -> list[Reading]:
     if not batch:
         return []
     chances = scorer.chances(batch)
     return [
         Reading(
-            {taxonomy()[tag].name: _reasons(evidence, tag, scorer) for tag in choose(row)},
+            {taxonomy()[tag].name: _reasons(clues, tag, scorer) for tag in choose(row)},
             likeness,
-            _nearest_words(evidence, evidence.meaning.vector),
+            _nearest_words(clues, clues.meaning.vector),
         )
-        if evidence.meaning.places and is_english(evidence.passage)
+        if clues.meaning.places and is_english(clues.passage)
         else Reading({}, 0 * likeness, [])
-        for evidence, row, likeness in zip(batch, chances, scorer.likenesses(batch, chances), strict=True)
+        for clues, row, likeness in zip(batch, chances, scorer.likenesses(batch, chances), strict=True)
     ]
 
 
@@ -63,30 +64,59 @@ def choose(chances: np.ndarray) -> list[int]:
     return passing[:MAX_TAGS]
 
 
-def _nearest_words(evidence: Evidence, vector: np.ndarray) -> list[str]:
+def _nearest_words(clues: Clues, vector: np.ndarray) -> list[str]:
     """The message's words that pull it most towards `vector`, as written."""
-    pulls = evidence.meaning.parts @ vector
+    pulls = clues.meaning.parts @ vector
     best = np.argsort(-pulls)[:MAX_REASONS].tolist()
     strong = best[:1] + [word for word in best[1:] if pulls[word] > pulls[best[0]] / 2]
-    places = [evidence.meaning.places[word] for word in strong]
-    return [evidence.passage.written[place] for place in dict.fromkeys(places)]
+    places = [clues.meaning.places[word] for word in strong]
+    return [clues.passage.written[place] for place in dict.fromkeys(places)]
 
 
-def _reasons(evidence: Evidence, tag: int, scorer: Scorer) -> list[str]:
+def _reasons(clues: Clues, tag: int, scorer: Scorer) -> list[str]:
     topics = taxonomy()
     hits = [
-        hit
-        for hit in evidence.hits
-        if hit.cue.topic == tag or topics[tag].name in topics[hit.cue.topic].parents
+        hit for hit in clues.hits if hit.cue.topic == tag or topics[tag].name in topics[hit.cue.topic].parents
     ]
     if not hits:
-        return _nearest_words(evidence, scorer.tag_vectors[tag])
+        return _nearest_words(clues, scorer.tag_vectors[tag])
     hits.sort(key=lambda hit: -hit.strength * hit.cue.rare * (1 + 2 * hit.cue.is_sure))
     reasons: list[str] = []
     for hit in hits:
-        text = " ".join(evidence.passage.text(hit.start, hit.places.stop).split())
+        text = " ".join(clues.passage.text(hit.start, hit.places.stop).split())
         if not any(text.lower() in other.lower() or other.lower() in text.lower() for other in reasons):
             reasons.append(text)
         if len(reasons) == MAX_REASONS:
             break
     return reasons
+
+
+class TagEdit(NamedTuple):
+    tag: str
+    wanted: bool
+    sender: str
+    likeness: np.ndarray
+
+
+class TagEdits:
+    """Carries the user's edits over to similar mail."""
+
+    def __init__(self, edits: Sequence[TagEdit]) -> None:
+        self._edits = edits
+        self._likenesses = np.array([edit.likeness for edit in edits])
+        self._senders = np.array([edit.sender for edit in edits])
+
+    def applied(self, tags: Found, reading: Reading, sender: str) -> Found:
+        """For each tag, the most similar edited message decides."""
+        if not self._edits:
+            return tags
+        alike = self._likenesses @ reading.likeness
+        if sender:
+            alike += _SAME_SENDER_BONUS * (self._senders == sender)
+        near = np.flatnonzero(alike >= _TO_REMOVE)
+        nearest: dict[str, int] = {}
+        for index in near[np.argsort(-alike[near], kind="stable")].tolist():
+            nearest.setdefault(self._edits[index].tag, index)
+        wanted = {tag: self._edits[index].wanted for tag, index in nearest.items()}
+        added = {tag: reading.gist for tag in wanted if wanted[tag] and alike[nearest[tag]] >= _TO_ADD}
+        return {tag: because for tag, because in (added | tags).items() if wanted.get(tag, True)}

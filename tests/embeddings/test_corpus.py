@@ -7,9 +7,9 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from mailassist.embeddings.corpus import CorpusBuilder
-from mailassist.embeddings.huffman import huffman_paths
 from mailassist.embeddings.numbering import Numbering
 from mailassist.embeddings.sampling import CERTAIN
+from mailassist.embeddings.vectors import huffman_paths
 
 
 def test_keys_are_ranked_and_rare_ones_share_the_last_number():

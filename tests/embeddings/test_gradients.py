@@ -3,10 +3,10 @@
 import numpy as np
 import pytest
 
-from mailassist.embeddings import cbow_kernel, skipgram_kernel
-from mailassist.embeddings.huffman import huffman_paths
+from mailassist.embeddings import cbow, skipgram
 from mailassist.embeddings.sampling import CERTAIN
 from mailassist.embeddings.simd import WIDTH
+from mailassist.embeddings.vectors import huffman_paths
 
 RATE = 1e-4  # so small that the steps along a text add up to one step on its whole loss
 COUNTS = np.array([40, 20, 9, 8, 5, 3, 3])
@@ -60,12 +60,12 @@ def test_cbow_descends_the_hierarchical_softmax_loss(people, unknown_percent):
     paths, nodes = huffman_paths(COUNTS), len(COUNTS) - 1
     before = random_matrices((len(COUNTS), WIDTH), (4, WIDTH), (nodes, WIDTH), (nodes, 2 * WIDTH))
     after = [matrix.copy() for matrix in before]
-    cbow_kernel.learn(
-        cbow_kernel.Model(*after, paths),
-        cbow_kernel.Messages(
+    cbow.learn(
+        cbow.Model(*after, paths),
+        cbow.Messages(
             TEXT, BOUNDS, np.array(people, np.int32), np.array([0, len(people)]), KEEP_ALL, 3, unknown_percent
         ),
-        cbow_kernel.new_scratch(nodes, len(TEXT)),
+        cbow.new_scratch(nodes, len(TEXT)),
         np.array([0]),
         np.float32(RATE),
     )
@@ -90,10 +90,10 @@ def test_skipgram_descends_the_negative_sampling_loss(width):
     before = random_matrices((len(COUNTS), width), (len(COUNTS), width))
     after = [matrix.copy() for matrix in before]
     noise = np.arange(len(COUNTS), dtype=np.uint32)[::-1].copy()
-    skipgram_kernel.learn(
-        skipgram_kernel.Model(*after),
-        skipgram_kernel.Sentences(TEXT, BOUNDS, KEEP_ALL, noise, 3),
-        skipgram_kernel.new_scratch(3, len(TEXT)),
+    skipgram.learn(
+        skipgram.Model(*after),
+        skipgram.Sentences(TEXT, BOUNDS, KEEP_ALL, noise, 3),
+        skipgram.new_scratch(3, len(TEXT)),
         np.array([0]),
         np.float32(RATE),
     )

@@ -6,7 +6,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from mailassist.tagging.keywords import keywords
-from mailassist.tagging.rarity import Rarity
+from mailassist.tagging.words import Rarity
 
 
 def found(body, subject="", rarity=None):

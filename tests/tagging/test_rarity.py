@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from mailassist.tagging.rarity import Rarity
+from mailassist.tagging.words import Rarity
 
 
 def test_counts_messages_not_occurrences():

@@ -5,10 +5,9 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from mailassist.tagging.building.scorer import fit_scorer, label_matrix, tag_vectors
-from mailassist.tagging.building.word_vectors import vocabulary
-from mailassist.tagging.evidence import evidence_of
-from mailassist.tagging.meaning import WordVectors, shipped_vectors
+from building.tag_scorer import fit_scorer, label_matrix, tag_vectors
+from building.word_vectors import vocabulary
+from mailassist.tagging.clues import WordVectors, clues_of, shipped_vectors
 from mailassist.tagging.passage import read
 from mailassist.tagging.scorer import shipped_scorer
 from mailassist.tagging.tagger import MAX_TAGS, read_messages, readings
@@ -56,7 +55,7 @@ def test_a_tag_names_the_words_that_led_to_it():
     ],
 )
 def test_words_outside_every_cue_list_lead_to_a_tag(tag, text):
-    assert not evidence_of("", text, shipped_vectors()).hits
+    assert not clues_of("", text, shipped_vectors()).hits
     assert all(word in text for word in tags("", text)[tag])
 
 
@@ -134,7 +133,7 @@ def test_fitting_learns_a_tag_that_no_cue_gives():
         "taxes": "tax return IRS",
     }
     texts = [f"the {words} of {day}" for words in examples.values() for day in range(30)]
-    batch = [evidence_of("", text, shipped_vectors()) for text in texts]
+    batch = [clues_of("", text, shipped_vectors()) for text in texts]
     fits = label_matrix([[tag] for tag in examples for _ in range(30)])
     scorer = fit_scorer(batch, fits, np.arange(len(batch)) % 2, shipped_scorer().tag_vectors)
     assert "golf" in readings(batch[:1], scorer)[0].tags

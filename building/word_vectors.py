@@ -6,10 +6,10 @@ import click
 import numpy as np
 
 from mailassist.embeddings.vectors import Vectors, unit_rows
-from mailassist.tagging.lexicon import lexicon
-from mailassist.tagging.meaning import WordVectors
+from mailassist.tagging.clues import WordVectors
 from mailassist.tagging.passage import split_words
 from mailassist.tagging.taxonomy import taxonomy
+from mailassist.tagging.words import lexicon
 
 DIMENSIONS = 192
 # The words whose spread sets the axes: common, but past the stop words.

@@ -1,9 +1,18 @@
-"""The word vectors and detectors that the paper's tagger runs on, as one file of plain arrays."""
+"""The tagger of Rodriguez 2015, "Extracting keywords from email data using distributed word vectors".
 
-from collections.abc import Callable, Iterable
+It goes from a message to its TF-IDF keywords, and from those to their likeliest hypernyms.
+"""
+
+import bz2
+import gzip
+import lzma
+import math
+import zlib
+from collections import Counter
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from importlib.resources import files
 from pathlib import Path
-from typing import NamedTuple
+from typing import NamedTuple, TextIO
 from zipfile import BadZipFile
 from zlib import error as ZlibError
 
@@ -11,9 +20,18 @@ import numpy as np
 
 from mailassist.embeddings.vectors import Vectors
 from mailassist.errors import UserError
-from mailassist.tagging.paper.classifier import Classifier, capped, fit_classifier, word_codes
-from mailassist.tagging.paper.projection import CLUSTERS, Projections, fit_projections
-from mailassist.tagging.paper.wordnet_pairs import wordnet_pairs
+from mailassist.mail.tokens import MAX_CHARACTERS, tokenize
+from mailassist.papers.detectors import (
+    CLUSTERS,
+    Classifier,
+    Projections,
+    capped,
+    fit_classifier,
+    fit_projections,
+    word_codes,
+)
+from mailassist.papers.wordnet import wordnet_pairs
+from mailassist.tagging.words import Rarity
 
 COMMON_WORDS = 22_000
 MAX_WORDS = 30_000
@@ -22,6 +40,11 @@ MAX_HYPONYMS = 50
 _LEVELS = 31  # either side of zero: finer steps make the file larger, and the vectors no better
 _MATRIX_STEPS = 512
 _DAMAGE = (OSError, EOFError, ValueError, LookupError, TypeError, BadZipFile, ZlibError)
+
+SHOWN = 5
+NEIGHBOURS = 10
+
+_OPENERS: dict[str, Callable[..., TextIO]] = {".bz2": bz2.open, ".gz": gzip.open, ".xz": lzma.open}
 
 
 class PaperModel(NamedTuple):
@@ -106,3 +129,71 @@ def load_vectors(path: Path) -> Vectors:
 def _coarse(matrix: np.ndarray) -> np.ndarray:
     largest = np.abs(matrix).max(axis=1, keepdims=True, initial=1e-12)
     return np.round(matrix / largest * _LEVELS).astype(np.int8)
+
+
+class Hypernym(NamedTuple):
+    word: str
+    keyword: str
+
+
+def keywords(subject: str, body: str, rarity: Rarity) -> list[str]:
+    """The words whose share of the message, times their inverse document frequency, is highest."""
+    counts = Counter(word for word in tokenize(f"{subject}\n{body}") if word.isalpha())
+    length = counts.total()
+
+    def score(word: str) -> float:
+        return counts[word] / length * math.log((rarity.messages + 1) / rarity.frequencies.get(word, 1))
+
+    return sorted(counts, key=score, reverse=True)[:SHOWN]
+
+
+class PaperTagger:
+    """With `classify`, the classifier judges the candidates in place of the paper's projections."""
+
+    def __init__(self, model: PaperModel, classify: bool = False) -> None:
+        self._model, self._classify = model, classify
+        unit = model.vectors.unit
+        narrow, broad = unit[model.projections.exemplars.T]
+        # Cosines with keyword + offset are sums, so the offsets' part serves for every keyword.
+        self._along_offsets = (broad - narrow) @ unit.T
+
+    def hypernyms(self, words: Sequence[str]) -> list[Hypernym]:
+        """The best five over all the words. Those without a vector give none."""
+        index, keys = self._model.vectors.index, self._model.vectors.keys
+        ranked = sorted(
+            (cost, keys[row], word)
+            for word in words
+            if word in index
+            for cost, row in self._accepted(index[word])
+        )
+        best: dict[str, str] = {}
+        for _, hypernym, word in ranked:
+            best.setdefault(hypernym, word)
+        return [Hypernym(*pair) for pair in best.items()][:SHOWN]
+
+    def _accepted(self, keyword: int) -> list[tuple[float, int]]:
+        """Candidates that pass the detector, each with a cost that is lower for the better ones."""
+        unit, projections = self._model.vectors.unit, self._model.projections
+        closeness = self._along_offsets + unit @ unit[keyword]
+        closeness[:, keyword] = -np.inf
+        candidates = np.argpartition(closeness, -NEIGHBOURS)[:, -NEIGHBOURS:]  # a row for each cluster
+        if self._classify:
+            pairs = np.stack([np.full(candidates.size, keyword), candidates.ravel()], axis=1)
+            costs = -self._model.classifier.logits(pairs).reshape(candidates.shape)
+        else:
+            projected = unit[keyword] @ projections.matrices
+            costs = np.linalg.norm(unit[candidates] - projected[:, None], axis=2) - projections.threshold
+        return list(zip(costs[costs < 0].tolist(), candidates[costs < 0].tolist(), strict=True))
+
+
+def read_paragraphs(paths: Iterable[Path]) -> Iterator[list[str]]:
+    """The tokens of each line. Lines longer than the tokeniser accepts come in pieces."""
+    for path in paths:
+        try:
+            with _OPENERS.get(path.suffix.lower(), open)(path, "rt", encoding="utf-8") as file:
+                while line := file.readline(MAX_CHARACTERS):
+                    yield tokenize(line)
+        except (OSError, EOFError, UnicodeError, lzma.LZMAError, zlib.error) as error:
+            raise UserError(
+                f"Cannot read {path} ({error}). Give UTF-8 text: plain, .bz2, .gz or .xz."
+            ) from error

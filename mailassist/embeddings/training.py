@@ -1,9 +1,11 @@
 """Runs a kernel over shuffled chunks of a corpus on several threads, with a falling learning rate."""
 
 import os
+import threading
 from collections import deque
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor, wait
+from contextlib import contextmanager
 from queue import SimpleQueue
 
 import numpy as np
@@ -18,6 +20,8 @@ Worker = Callable[[np.ndarray, float, int], None]
 _CHUNK_WORDS = 40_000  # a few hundredths of a second
 _MIN_CHUNKS = 100  # so that the rate falls smoothly on a small corpus too
 _PATIENCE_SECONDS = 0.2
+
+_BUSY_ROWS = 512  # about what a core's own cache holds
 
 
 def default_threads() -> int:
@@ -87,3 +91,36 @@ def _chunks(corpus: Corpus, epochs: int, generator: np.random.Generator) -> Iter
         for sequences in np.split(order, cuts):
             yield sequences, done
             done += int(lengths[sequences].sum())
+
+
+class Replicas:
+    """Gives each thread its own copy of the busiest rows, which would otherwise bounce between cores.
+
+    The copies follow the shared rows in one matrix: thread t finds busy row i at offset(t) + i.
+    """
+
+    def __init__(self, shared_rows: int, threads: int) -> None:
+        self._shared_rows = shared_rows
+        self._threads = threads
+        self._merging = threading.Lock()
+        self.busy = min(_BUSY_ROWS, shared_rows) if threads > 1 else 0
+        self.rows = self.offset(threads)
+
+    def offset(self, thread: int) -> int:
+        return self._shared_rows + thread * self.busy
+
+    @contextmanager
+    def borrowed(self, thread: int, matrices: Sequence[np.ndarray]) -> Iterator[None]:
+        """Refreshes the thread's copies, and afterwards merges what it learnt."""
+        own = slice(self.offset(thread), self.offset(thread + 1))
+        originals = [matrix[: self.busy].copy() for matrix in matrices]
+        for matrix, original in zip(matrices, originals, strict=True):
+            matrix[own] = original
+        yield
+        for matrix, original in zip(matrices, originals, strict=True):
+            change = matrix[own]
+            change -= original
+            # Every thread corrects the same errors in these rows, so a sum would overshoot.
+            change /= self._threads
+            with self._merging:
+                matrix[: self.busy] += change

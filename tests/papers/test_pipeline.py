@@ -1,9 +1,8 @@
 import numpy as np
 import pytest
 
-from mailassist.tagging.paper.model import build_model, load_model
-from mailassist.tagging.paper.pipeline import PaperTagger, keywords
-from mailassist.tagging.rarity import Rarity
+from mailassist.papers.hypernyms import PaperTagger, build_model, keywords, load_model
+from mailassist.tagging.words import Rarity
 
 
 @pytest.fixture(scope="module")

@@ -9,8 +9,8 @@ from pathlib import Path
 import click
 import numpy as np
 
-from mailassist.tagging.building.wordnet import WordNet
-from mailassist.tagging.lexicon import RAREST
+from mailassist.papers.wordnet import WordNet
+from mailassist.tagging.words import RAREST
 
 MIN_PARAGRAPHS = 12
 _WORD = re.compile(r"[^\W\d_]{2,}")

@@ -3,10 +3,10 @@ from functools import partial
 import numpy as np
 import pytest
 
-from mailassist.tagging.paper import classifier
-from mailassist.tagging.paper.model import pair_rows
-from mailassist.tagging.paper.projection import best_threshold, fit_projections
-from mailassist.tagging.paper.wordnet_pairs import wordnet_pairs
+from mailassist.papers import detectors
+from mailassist.papers.detectors import best_threshold, fit_projections
+from mailassist.papers.hypernyms import pair_rows
+from mailassist.papers.wordnet import wordnet_pairs
 
 
 @pytest.fixture
@@ -46,7 +46,7 @@ def test_held_out_pairs_are_told_from_reversed_random_and_sibling_ones(invented,
             fit_projections(invented.unit, rest, clusters=3, threshold=0.42).margins, invented.unit
         )
     else:
-        margins = classifier.fit_classifier(classifier.word_codes(invented.matrix), rest).logits
+        margins = detectors.fit_classifier(detectors.word_codes(invented.matrix), rest).logits
     shifted = np.roll(held, 1, axis=0)
     other_kind = np.stack([held[:, 0], shifted[:, 1]], axis=1)[held[:, 1] != shifted[:, 1]]
     siblings = np.sort(held[:, 0]).reshape(-1, 2)
@@ -56,13 +56,13 @@ def test_held_out_pairs_are_told_from_reversed_random_and_sibling_ones(invented,
 
 
 def test_withheld_pairs_are_never_made_up_as_false_ones(invented, pairs, monkeypatch):
-    seen, features = [], classifier._features
+    seen, features = [], detectors._features
     monkeypatch.setattr(
-        classifier, "_features", lambda codes, both: seen.append(both) or features(codes, both)
+        detectors, "_features", lambda codes, both: seen.append(both) or features(codes, both)
     )
-    classifier.fit_classifier(invented.unit, pairs, withheld=pairs[:600, ::-1])
-    assert not classifier.is_among(np.vstack(seen), pairs[:600, ::-1]).any()
-    assert classifier.is_among(np.vstack(seen), pairs[600:, ::-1]).any()
+    detectors.fit_classifier(invented.unit, pairs, withheld=pairs[:600, ::-1])
+    assert not detectors.is_among(np.vstack(seen), pairs[:600, ::-1]).any()
+    assert detectors.is_among(np.vstack(seen), pairs[600:, ::-1]).any()
 
 
 def test_a_clusters_typical_pair_is_one_of_its_own():

@@ -9,13 +9,11 @@ from sklearn.linear_model import LogisticRegression
 from sklearn.neural_network import MLPClassifier
 
 from mailassist.embeddings.vectors import unit_rows
-from mailassist.tagging.evidence import Evidence
-from mailassist.tagging.lexicon import TRAITS, lexicon
-from mailassist.tagging.meaning import WordVectors
+from mailassist.tagging.clues import Clues, Wording, WordVectors, lexicon_rows
 from mailassist.tagging.passage import read
 from mailassist.tagging.scorer import Scorer, first_guesses, network_inputs, profiles, tag_signals
 from mailassist.tagging.taxonomy import taxonomy
-from mailassist.tagging.wording import Wording, lexicon_rows
+from mailassist.tagging.words import TRAITS, lexicon
 
 _PENALTY = 2.2
 _COMMON_WORDS = 30_000
@@ -48,7 +46,7 @@ def tag_vectors(vectors: WordVectors) -> np.ndarray:
     return unit_rows(own + 0.7 * unit_rows(is_below @ own)).astype(np.float32)
 
 
-def fit_scorer(batch: Sequence[Evidence], fits: np.ndarray, sources: np.ndarray, tags: np.ndarray) -> Scorer:
+def fit_scorer(batch: Sequence[Clues], fits: np.ndarray, sources: np.ndarray, tags: np.ndarray) -> Scorer:
     """`fits` comes from `label_matrix`, `tags` from `tag_vectors`; `sources` names each message's corpus."""
     chance = np.random.default_rng(0)
     signals = tag_signals(batch, tags)
@@ -92,7 +90,7 @@ def fit_scorer(batch: Sequence[Evidence], fits: np.ndarray, sources: np.ndarray,
     return Scorer(*(array.astype(np.float32) for array in arrays))
 
 
-def _word_weights(batch: Sequence[Evidence]) -> np.ndarray:
+def _word_weights(batch: Sequence[Clues]) -> np.ndarray:
     """Inverse document frequencies. Names are left out, since they belong to these mailboxes alone."""
     rows = np.concatenate([lexicon_rows(each.passage, _COMMON_WORDS) for each in batch])
     holding = np.bincount(rows, minlength=_COMMON_WORDS)
@@ -101,9 +99,9 @@ def _word_weights(batch: Sequence[Evidence]) -> np.ndarray:
     return weights.astype(np.float32)
 
 
-def _wordings(batch: Sequence[Evidence], wording: Wording) -> np.ndarray:
+def _wordings(batch: Sequence[Clues], wording: Wording) -> np.ndarray:
     matrix = np.zeros((len(batch), wording.size), np.float32)
-    for row, evidence in zip(matrix, batch, strict=True):
-        columns, values = wording.of(evidence.passage)
+    for row, clues in zip(matrix, batch, strict=True):
+        columns, values = wording.of(clues.passage)
         row[columns] = values
     return matrix

@@ -3,7 +3,7 @@ import gzip
 import numpy as np
 import pytest
 
-from mailassist.tagging.paper.model import load_vectors
+from mailassist.papers.hypernyms import load_vectors
 from tests.mailboxes import add_mail, mail
 
 

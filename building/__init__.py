@@ -1,0 +1,1 @@
+"""The commands that build the shipped models. They are not installed with the product."""

@@ -1,0 +1,1 @@
+"""The two papers' own experiments, which `evaluate --protocol paper` and `paper` run."""
