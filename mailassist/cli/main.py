@@ -32,6 +32,7 @@ from mailassist.cli import (
 )
 from mailassist.cli.common import library_folder
 from mailassist.errors import UserError
+from mailassist.log import start_log
 
 
 @contextmanager
@@ -88,6 +89,8 @@ class _Group(click.Group):
 @click.pass_context
 def cli(context: click.Context, library: Path, demo: bool) -> None:
     """Suggests folders for your mail, learning on this machine. Without a command, opens the window."""
+    if not demo:
+        start_log(library)
     if context.invoked_subcommand:
         if demo:
             raise UserError("--demo takes no command. Run `mailassist --demo` by itself.")

@@ -12,9 +12,9 @@ from mailassist.errors import UserError
 from mailassist.mail.parsing import parse_message
 from mailassist.progress import Progress, silent
 from mailassist.records import Account
-from mailassist.sources.imap.credentials import Ask, Credentials, never_ask
+from mailassist.sources.imap.credentials import Ask, Credentials, erase_secret, never_ask
 from mailassist.sources.imap.providers import provider_at
-from mailassist.sources.imap.server import Server
+from mailassist.sources.imap.server import Refused, Server
 from mailassist.store import accounts, remote, search
 from mailassist.store.accounts import (
     all_accounts,
@@ -35,7 +35,8 @@ def remote_accounts(library: Library) -> list[Account]:
 
 
 def server_of(library: Library, account: int) -> Server:
-    return Server(**accounts.settings_of(library, account))
+    # An account that was added before there was a choice goes on syncing its shared folders.
+    return Server(**{"folders": "shared"} | accounts.settings_of(library, account))
 
 
 def credentials_for(library: Library, account: int, ask: Ask = never_ask) -> Credentials:
@@ -52,11 +53,12 @@ def save_account(
     new_secret: bool = False,
     progress: Progress = silent,
 ) -> tuple[Account, Credentials]:
-    """Adds an account, or changes `account`, but only once signing in has worked.
+    """Adds an account, or changes `account`, but only once its inbox has opened.
 
     The credentials returned are ready for a first sync.
     """
-    from mailassist.sources.imap.connecting import connect, hang_up
+    from mailassist.sources.imap.mailboxes import INBOX_NAME, look, read_layout
+    from mailassist.sources.imap.session import Session
 
     name, server = name.strip(), _checked(server)
     _require_free(library, name, account)
@@ -67,7 +69,16 @@ def save_account(
     credentials = Credentials(
         replace(server, keyring_entry=entry), ask, use_keyring=same_door and not new_secret
     )
-    hang_up(connect(credentials))
+    with Session(credentials, keeps_secret=False) as session:
+        session.connect()
+        try:
+            read_layout(session)
+            look(session, INBOX_NAME)
+        except Refused as error:
+            raise UserError(
+                f"Signing in to {server.host} worked, but the inbox does not open. {error} "
+                "Check that IMAP is turned on for this mailbox, or try again later."
+            ) from error
     progress("Saving", 0, 0)
     if (
         account
@@ -106,9 +117,7 @@ def account_lock(library: Library, account: int, progress: Progress = silent) ->
 
 
 def forget_secret(server: Server) -> None:
-    from mailassist.sources.imap import vault
-
-    vault.erase(server.keyring_entry)
+    erase_secret(server.keyring_entry)
 
 
 def _door(server: Server) -> tuple[str, ...]:

@@ -9,7 +9,7 @@ from click.testing import CliRunner
 
 from mailassist.cli.main import cli
 from mailassist.services import accounts
-from mailassist.sources.imap import vault
+from mailassist.sources.imap.credentials import read_secret, write_secret
 from mailassist.sources.imap.providers import provider_of
 from mailassist.store.accounts import all_accounts
 from mailassist.store.mail import message_count
@@ -66,8 +66,8 @@ def test_without_a_keyring_it_asks_each_time(dovecot, typing, no_keyring):
 
 def test_a_long_secret_is_kept_in_pieces(secrets):
     for length in (2000, 2500, 10):
-        assert vault.write("entry", "x" * length)
-        assert vault.read("entry") == "x" * length
+        assert write_secret("entry", "x" * length)
+        assert read_secret("entry") == "x" * length
         assert max(map(len, secrets.values())) <= 1000
     assert len(secrets) == 1
 

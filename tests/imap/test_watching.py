@@ -76,7 +76,7 @@ def test_it_reconnects_ever_more_slowly_and_catches_up(account, watch, monkeypat
 
 def test_a_refused_password_is_not_tried_again_until_asked(account, watch, monkeypatch):
     monkeypatch.setattr(watching, "FIRST_RETRY_SECONDS", 0.01)
-    account.wire.before = lambda command: "NO [AUTHENTICATIONFAILED] No" if "AUTH" in command else None
+    account.wire.before = lambda command: "NO [AUTHENTICATIONFAILED] No" if "LOGIN" in command else None
     watcher, events = watch(account)
     time.sleep(0.2)
     assert [event.state for event in events] == [State.SYNCING, State.SIGNED_OUT]

@@ -29,6 +29,9 @@ class LoopbackServer(socketserver.ThreadingTCPServer):
         with suppress(OSError), self._context.wrap_socket(request, server_side=True) as connection:
             self.talk(connection)
 
+    def talk(self, connection):
+        pass
+
     def close(self):
         self.shutdown()
         self.server_close()

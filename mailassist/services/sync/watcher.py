@@ -12,10 +12,9 @@ from mailassist.progress import Cancelled
 from mailassist.services.sync.events import Event, State
 from mailassist.services.sync.syncer import Syncer
 from mailassist.sources.imap.credentials import Credentials
-from mailassist.sources.imap.idling import TICK_SECONDS, idle
 from mailassist.sources.imap.mailboxes import INBOX_NAME, look
 from mailassist.sources.imap.server import Refused, SignInFailed
-from mailassist.sources.imap.session import Session
+from mailassist.sources.imap.session import TICK_SECONDS, Session
 from mailassist.store import outbox
 from mailassist.store.library import Library
 from mailassist.store.remote import mailboxes_of
@@ -87,7 +86,7 @@ class Watcher(threading.Thread):
             if self._session.offers("IDLE") and not self._stopped.is_set():
                 inbox = next(m for m in mailboxes_of(library, self._account).values() if m.name == INBOX_NAME)
                 if look(self._session, INBOX_NAME) == inbox.status:
-                    idle(self._session, INBOX_SECONDS, has_work)
+                    self._session.idle(INBOX_SECONDS, has_work)
                 return
         while not has_work() and time.monotonic() < deadline:
             self._woken.wait(TICK_SECONDS)
