@@ -72,8 +72,8 @@ class Stage:
         self.window.activateWindow()
         self.until(lambda: self.is_open() and self.is_advised() and self.window.isActiveWindow())
         self.rest(1)
-        self.session.jobs.cancel_all()  # tagging, on a library that has not had it
-        self.until(lambda: not self.session.jobs.busy and not self.session.viewer.busy)
+        self.session.runner.cancel_all()  # tagging, on a library that has not had it
+        self.until(lambda: not self.session.runner.jobs)
 
 
 def launch(stage: Stage, started: float) -> dict:
@@ -92,7 +92,7 @@ def actions(stage: Stage, started: float) -> dict:
 
     stage.get_ready()
     stage.mail.column.lister.ready_search()  # as it does by itself a few seconds after launch
-    stage.until(lambda: not stage.session.finder.busy)
+    stage.until(lambda: not stage.session.runner.jobs)
     chance, column, screens = random.Random(0), stage.mail.column, stage.window.screens
     for key, name in (("J", "Open a message"), ("1", "File and open the next"), ("Ctrl+Z", "Undo")):
         for _ in range(RUNS):
@@ -149,13 +149,15 @@ def keep_working(stage: Stage, is_busy) -> dict:
 def training(stage: Stage, started: float) -> dict:
     stage.get_ready()
     stage.window.commands.train.trigger()
-    return keep_working(stage, lambda: stage.session.jobs.busy)
+    return keep_working(stage, lambda: stage.session.runner.busy)
 
 
 def importing(stage: Stage, started: float, mbox: str) -> dict:
+    from mailassist.gui.runner import LIBRARY
+
     stage.get_ready()
     stage.window.transfers.import_paths([Path(mbox)], "More")
-    return keep_working(stage, lambda: stage.session.jobs.in_lane("library"))
+    return keep_working(stage, lambda: stage.session.runner.in_lane(LIBRARY))
 
 
 def syncing(stage: Stage, started: float) -> dict:
@@ -163,7 +165,7 @@ def syncing(stage: Stage, started: float) -> dict:
 
     stage.window.activateWindow()
     stage.until(lambda: stage.is_open() and stage.window.isActiveWindow())
-    states = stage.window.servers.watchers.states
+    states = stage.window.context.watchers.states
     return keep_working(stage, lambda: any(event.state is State.SYNCING for event in states.values()))
 
 

@@ -23,14 +23,13 @@ SUBJECT = "Two seats for Saturday night?"
 
 def photograph(window: MainWindow) -> None:
     session, screens, commands = window.session, window.screens, window.commands
-    workers = session.finder, session.viewer, session.adviser, session.explorer
 
     def save(name: str, prepare: Callable[[], object]) -> None:
         prepare()
         calm_since = time.monotonic()
         while time.monotonic() - calm_since < 0.3:
             application().processEvents()
-            if session.jobs.busy or any(worker.busy for worker in workers):
+            if session.runner.jobs:
                 calm_since = time.monotonic()
             time.sleep(0.005)
         window.grab().save(str(IMAGES / f"{name}.png"), quality=0)

@@ -141,3 +141,39 @@ class Verdict(NamedTuple):
     confidence: float  # This and the reason are the action's.
     reason: str
     suggestions: list[Suggestion]  # Up to three, best first. One is sure only when the action is to file.
+
+
+class Score(NamedTuple):
+    scored: int
+    top1: float
+    top3: float
+    calibration_error: float
+    sure_share: float
+    sure_right: float | None  # None when nothing was shown as sure
+
+
+class Period(NamedTuple):
+    date: int  # of its last message
+    messages: int
+    top1: float
+    top3: float
+
+
+class FolderScore(NamedTuple):
+    folder: Folder
+    messages: int
+    top1: float
+    top3: float
+
+
+class Confusion(NamedTuple):
+    filed_in: Folder
+    suggested: Folder
+    messages: int
+
+
+class Insights(NamedTuple):
+    score: Score | None  # None, with empty lists, when there is too little filed mail
+    over_time: list[Period]  # oldest first, each with about as many messages
+    by_folder: list[FolderScore]  # largest first
+    confusions: list[Confusion]  # commonest first

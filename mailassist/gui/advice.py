@@ -6,14 +6,12 @@ from functools import partial
 import numpy as np
 from PySide6.QtCore import QObject, QTimer, Signal
 
+from mailassist.gui.calls import Failure, suggest
 from mailassist.gui.filer import Filer
+from mailassist.gui.runner import LIBRARY, MODEL, Job
 from mailassist.gui.session import Session
 from mailassist.gui.text import tr
-from mailassist.gui.upkeep import LIBRARY_LANE
-from mailassist.gui.work import tasks
-from mailassist.gui.work.calls import Failure
-from mailassist.gui.work.jobs import Job
-from mailassist.records import Suggestion
+from mailassist.records import Suggestion, Verdict
 
 # A few rows at a time, so that a newly opened message never waits long for its turn.
 _ROWS_AT_ONCE = 4
@@ -46,7 +44,7 @@ class Advice(QObject):
         session.mail_changed.connect(self._outdate)
         session.trained.connect(self._outdate)
         session.rules_changed.connect(self._follow_rules)
-        session.jobs.ended.connect(self._follow_job)
+        session.runner.ended.connect(self._follow_job)
         filer.settled.connect(self._carry_on)
 
     def for_row(self, message: int) -> list[Suggestion] | None:
@@ -90,7 +88,7 @@ class Advice(QObject):
 
     def _follow_job(self, job: Job) -> None:
         """What was suggested from half an import is no stand-in while waiting for better."""
-        if job.lane == LIBRARY_LANE:
+        if job.lane == LIBRARY:
             self._known.clear()
             self._outdate()
 
@@ -124,15 +122,17 @@ class Advice(QObject):
             ids += rows[:_ROWS_AT_ONCE]
         if ids:
             self._asking = True
-            self._session.adviser.ask(
-                tasks.suggest,
+            self._session.runner.run(
+                MODEL,
+                suggest,
                 ids,
-                then=partial(self._receive, self._fresh),
+                then=partial(self._receive, self._fresh, ids),
                 otherwise=partial(self._give_up, ids),
                 urgent=True,
             )
 
-    def _receive(self, fresh: set[int], suggested: Suggested) -> None:
+    def _receive(self, fresh: set[int], ids: list[int], verdicts: dict[int, Verdict]) -> None:
+        suggested = {each: verdicts[each].suggestions if each in verdicts else [] for each in ids}
         changed = any(self._known.get(message) != choices for message, choices in suggested.items())
         self._asking = False
         self._known |= suggested
@@ -144,7 +144,7 @@ class Advice(QObject):
 
     def _give_up(self, ids: list[int], failure: Failure) -> None:
         """Until the library next changes, so that a fault is not met again with every repaint."""
-        self._receive(self._fresh, {message: [] for message in (*ids, *self._wanted)})
+        self._receive(self._fresh, [*ids, *self._wanted], {})
         self._session.failed.emit(failure)
 
 

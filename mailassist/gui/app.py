@@ -14,12 +14,13 @@ from PySide6.QtCore import QObject, QTimer
 from PySide6.QtWidgets import QApplication
 
 from mailassist.errors import UserError
-from mailassist.gui.dialogs.asking import tell
+from mailassist.gui.calls import failure_of
 from mailassist.gui.look import theme
+from mailassist.gui.look.dialogs import tell
 from mailassist.gui.session import Session
 from mailassist.gui.text import tr
 from mailassist.gui.window import MainWindow
-from mailassist.gui.work.calls import failure_of
+from mailassist.services.importing import import_sample
 from mailassist.services.library import Library
 
 # Each of Qt's calls into Python waits this long for a busy worker thread, and one repaint makes hundreds.
@@ -72,8 +73,6 @@ class Windows(QObject):
             window.transfers.offer_import(paths)
 
     def open_sample(self) -> None:
-        from mailassist.services.importing import import_sample
-
         scratch = tempfile.TemporaryDirectory(prefix="mailassist-sample-", ignore_cleanup_errors=True)
         with Library(Path(scratch.name)) as library:
             import_sample(library)

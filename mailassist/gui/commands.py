@@ -1,8 +1,11 @@
-"""Every command with its key, and the menus. The shortcut sheet is made from these."""
+"""Every command with its key, the menus, and the sheet of keys that is made from them."""
 
 from PySide6.QtGui import QAction, QKeySequence
-from PySide6.QtWidgets import QMainWindow, QMenu
+from PySide6.QtWidgets import QMainWindow, QMenu, QVBoxLayout, QWidget
 
+from mailassist.gui.look.dialogs import Dialog
+from mailassist.gui.look.theme import font
+from mailassist.gui.look.widgets import column, label, row
 from mailassist.gui.text import tr
 
 
@@ -14,7 +17,11 @@ class Commands:
         self.import_mail = self._add(tr("&Import Mail…"), "Ctrl+I")
         self.refresh = self._add(tr("&Refresh Imported Mail"), "Ctrl+R")
         self.export = self._add(tr("&Export…"), "Ctrl+E")
-        self.end_of_sources = self._current.addSeparator()
+        self._current.addSeparator()
+        self.add_account = self._add(tr("&Add IMAP Account…"))
+        self.sync = self._add(tr("S&ync Now"), "F5")
+        self.activity = self._add(tr("Servers and &Moves…"))
+        self._current.addSeparator()
         self.settings = self._add(tr("&Settings…"), "Ctrl+,")
         self.settings.setMenuRole(QAction.MenuRole.PreferencesRole)
         self.quit = self._add(tr("&Quit"), "Ctrl+Q")
@@ -38,7 +45,16 @@ class Commands:
         self.people = self._add(tr("P&eople"), "Ctrl+4")
         self.insights = self._add(tr("In&sights"), "Ctrl+5")
         self.history = self._add(tr("&History"), "Ctrl+6")
-        self.places = self.inbox, self.review, self.tags, self.people, self.insights, self.history
+        self.filed_for_you = self._add(tr("Filed for &You"), "Ctrl+7")
+        self.places = [
+            self.inbox,
+            self.review,
+            self.tags,
+            self.people,
+            self.insights,
+            self.history,
+            self.filed_for_you,
+        ]
 
         self.message_menu = self._menu(tr("&Message"))
         self.accept = [self._add(tr("File in Suggestion &{n}", n=n), str(n)) for n in (1, 2, 3)]
@@ -58,6 +74,7 @@ class Commands:
         self.end_of_folder_items = self._current.addSeparator()
         self.propose = self._add(tr("&Propose Folders…"))
         self.train = self._add(tr("&Train Now"))
+        self.automatic = self._add(tr("&Automatic Filing…"))
 
         self.help_menu = self._menu(tr("&Help"))
         self.shortcuts = self._add(tr("&Keyboard Shortcuts"), "?", "F1")
@@ -76,3 +93,48 @@ class Commands:
         action.setShortcuts([QKeySequence(key) for key in keys])
         self._current.addAction(action)
         return action
+
+
+def show_shortcuts(parent: QWidget, commands: Commands) -> None:
+    in_list = [
+        (tr("Scroll the Message"), tr("Space")),
+        (tr("Select More"), tr("Shift+↑ ↓")),
+        (tr("Leave a Search"), tr("Esc")),
+    ]
+    in_review = [
+        (tr("Tick or Untick"), tr("Space")),
+        (tr("File the Group"), tr("Enter")),
+        (tr("Open the Message"), "O"),
+    ]
+    columns = (
+        column(_menu(commands.message_menu), _section(tr("In Review"), in_review), None, spacing=16),
+        column(
+            _menu(commands.go_menu),
+            _section(tr("In the List"), in_list),
+            _menu(commands.help_menu),
+            None,
+            spacing=16,
+        ),
+        column(*map(_menu, (commands.edit_menu, commands.folder_menu, commands.file_menu)), None, spacing=16),
+    )
+    dialog = Dialog(parent, tr("Keyboard shortcuts"), 820)
+    dialog.add_buttons(tr("Close"), can_cancel=False)
+    dialog.lay_out(4, row(*columns, spacing=36))
+    dialog.open()
+
+
+def _menu(menu: QMenu) -> QVBoxLayout:
+    keys = [
+        (each.iconText(), each.shortcut().toString(QKeySequence.SequenceFormat.NativeText))
+        for each in menu.actions()
+    ]
+    return _section(menu.menuAction().iconText(), [(name, key) for name, key in keys if key])
+
+
+def _section(title: str, keys: list[tuple[str, str]]) -> QVBoxLayout:
+    section = column(label(title, "caption"), spacing=5)
+    for name, key in keys:
+        cap = label(key, "key")
+        cap.setFont(font(0.9))
+        section.addLayout(row(label(name), None, cap))
+    return section

@@ -6,8 +6,8 @@ from PySide6.QtWidgets import QMainWindow
 from mailassist.gui.advice import Advice
 from mailassist.gui.commands import Commands
 from mailassist.gui.filer import Filer
-from mailassist.gui.session import Session
-from mailassist.gui.upkeep import Upkeep
+from mailassist.gui.session import Session, Upkeep
+from mailassist.gui.watchers import Watchers
 
 
 class Context(QObject):
@@ -15,7 +15,8 @@ class Context(QObject):
     show_search = Signal(str)
     show_message = Signal(object)
     show_person = Signal(str)  # an address
-    folder_menu_wanted = Signal(object, object, object)  # a Folder, its menu, and a list to add actions to
+    show_automatic = Signal(object)  # the setting of this folder
+    edit_account = Signal(object)  # an Account
 
     def __init__(self, session: Session, window: QMainWindow) -> None:
         super().__init__(window)
@@ -24,3 +25,4 @@ class Context(QObject):
         self.filer = Filer(session)
         self.advice = Advice(session, self.filer)
         self.upkeep = Upkeep(session)
+        self.watchers = Watchers(session, window)

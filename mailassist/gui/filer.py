@@ -5,10 +5,10 @@ from functools import partial
 
 from PySide6.QtCore import QObject, Signal
 
+from mailassist.gui.calls import Failure, Task
+from mailassist.gui.runner import Then
 from mailassist.gui.session import Session
 from mailassist.gui.text import messages, tr
-from mailassist.gui.work.calls import Failure, Task
-from mailassist.gui.work.worker import Then
 from mailassist.records import Batch
 from mailassist.services import filing
 from mailassist.services.library import Library, last_standing, summaries

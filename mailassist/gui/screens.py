@@ -6,17 +6,17 @@ from PySide6.QtGui import QAction
 from PySide6.QtWidgets import QSplitter, QStackedWidget
 
 from mailassist.gui.context import Context
-from mailassist.gui.dialogs.folder_picker import FolderPicker
-from mailassist.gui.mailbox.lister import Listing
+from mailassist.gui.folder_picker import FolderPicker
+from mailassist.gui.mailbox.listing import Listing
 from mailassist.gui.mailbox.page import MailPage
-from mailassist.gui.pages.history import HistoryPage
+from mailassist.gui.pages.history import FiledForYouPage, HistoryPage
 from mailassist.gui.pages.insights import InsightsPage
 from mailassist.gui.pages.page import Page
 from mailassist.gui.pages.people import PeoplePage
 from mailassist.gui.pages.proposals import ProposalsPage
 from mailassist.gui.pages.review import ReviewPage
-from mailassist.gui.pages.tags import TagsPage
-from mailassist.gui.sidebar.bar import Sidebar
+from mailassist.gui.sidebar import Sidebar
+from mailassist.gui.tags import TagsPage
 from mailassist.gui.text import tr
 from mailassist.services.library import summaries
 
@@ -40,6 +40,7 @@ class Screens(QSplitter):
             commands.insights: InsightsPage,
             commands.propose: ProposalsPage,
             commands.history: HistoryPage,
+            commands.filed_for_you: FiledForYouPage,
         }
         self._pages: dict[QAction, Page] = {}  # each is made when it is first wanted
         self._awaited: int | None = None  # the account whose inbox opens as soon as it has one

@@ -1,4 +1,4 @@
-"""What every part of the window shares: the library, its workers, and news of changes."""
+"""What every part of the window shares: the library, its runner, news of changes, and its upkeep."""
 
 from collections.abc import Callable
 from pathlib import Path
@@ -6,23 +6,39 @@ from typing import NamedTuple
 
 from PySide6.QtCore import QObject, QTimer, Signal
 
-from mailassist.gui.work import tasks
-from mailassist.gui.work.calls import Caller, Failure, Task, forget_models
-from mailassist.gui.work.child import ChildCaller
-from mailassist.gui.work.jobs import Jobs
-from mailassist.gui.work.worker import Otherwise, Then, Worker
+from mailassist.gui.calls import Failure, Task, forget_models, suggest
+from mailassist.gui.runner import (
+    EXPLORE,
+    FIND,
+    LIBRARY,
+    MODEL,
+    READ,
+    UPKEEP,
+    WRITE,
+    Job,
+    Otherwise,
+    Runner,
+    Then,
+)
+from mailassist.gui.text import tr
+from mailassist.log import start_log
 from mailassist.records import Account, Folder, Role
 from mailassist.services.library import (
     Library,
     all_accounts,
     all_folders,
     data_version,
+    has_untagged,
     last_change,
     last_id,
     pins,
 )
+from mailassist.services.tags import update_tags
+from mailassist.services.training import is_stale, last_trained, train
 
 _POLL_MS = 500
+
+_QUIET_MS = 5000
 
 
 class Notice(NamedTuple):
@@ -36,27 +52,22 @@ class Session(QObject):
     folders_changed = Signal()  # accounts, folders or their sizes
     mail_changed = Signal()  # a message arrived, moved or went
     rules_changed = Signal()  # folders, roles, exclusions or pins: what may be suggested
-    trained = Signal()
+    trained = Signal()  # by any process
     tags_changed = Signal()
     removing = Signal(object)  # the ids of accounts that are about to go
     closing = Signal()
     noticed = Signal(object)  # a Notice
     failed = Signal(object)  # a Failure
 
-    def __init__(self, folder: Path, *, demo: bool = False, models_in_child: bool = True) -> None:
+    def __init__(self, folder: Path, *, demo: bool = False) -> None:
         super().__init__()
         self.demo = demo
+        start_log(folder)
         self.library = Library(folder)  # for quick reads only: a write could wait for an import
-        self.writer = Worker(Caller(folder), self)
-        self.finder = Worker(Caller(folder), self)  # lists and searches
-        self.viewer = Worker(Caller(folder), self)  # the open message
-        models = ChildCaller if models_in_child else Caller
-        self.adviser = Worker(models(folder), self)  # suggestions
-        self.explorer = Worker(models(folder), self)  # similar messages and people
-        self.jobs = Jobs(folder, self)
-        for source in (self.writer, self.finder, self.viewer, self.adviser, self.explorer, self.jobs):
-            source.failed.connect(self.failed)
-        self.jobs.ended.connect(self.check)
+        self.runner = Runner(folder, self)
+        self.runner.failed.connect(self.failed)
+        self.runner.ended.connect(self.check)
+        self.runner.ended.connect(self.check_training)
         self.trained.connect(self._forget_models)
 
         self.accounts: dict[int, Account] = {}
@@ -64,12 +75,14 @@ class Session(QObject):
         self.pins: dict[tuple[int, str], int] = {}
         self._version = self._last_change = -1
         self._rules: object = None
+        self.trained_at = last_trained(self.library)
         self._closed = False
         self.check()
         if self.accounts:  # the model loads while the window is being built
-            self.adviser.ask(tasks.suggest, [last_id(self.library)], otherwise=lambda _: None)
+            self.runner.run(MODEL, suggest, [last_id(self.library)], otherwise=lambda _: None)
         self._poll = QTimer(self, interval=_POLL_MS)
         self._poll.timeout.connect(self.check)
+        self._poll.timeout.connect(self.check_training)
         self._poll.start()
 
     @property
@@ -102,13 +115,13 @@ class Session(QObject):
             self.check()
             (otherwise or self.failed.emit)(failure)
 
-        self.writer.ask(task, *arguments, then=written, otherwise=refused)
+        self.runner.run(WRITE, task, *arguments, then=written, otherwise=refused)
 
     def remember(self, key: str, value: object) -> None:
         self.write(Library.set_setting, key, value)
 
     def prepare_removal(self, accounts: list[int]) -> None:
-        self.jobs.cancel_all()
+        self.runner.cancel_all()
         self._forget_models()
         self.removing.emit(accounts)
 
@@ -130,17 +143,77 @@ class Session(QObject):
                 signal.emit()
         self.changed.emit()
 
+    def check_training(self) -> None:
+        """Looks for a new training, which writes files and so changes nothing that `check` sees."""
+        if not self._closed and (when := last_trained(self.library)) != self.trained_at:
+            self.trained_at = when
+            if when:
+                self.trained.emit()
+
     def _forget_models(self) -> None:
-        for worker in (self.viewer, self.explorer):
-            if worker.started:
-                worker.ask(forget_models, urgent=True)
+        for lane in filter(self.runner.has_used, (READ, EXPLORE)):
+            self.runner.run(lane, forget_models, urgent=True)
 
     def close(self) -> None:
         self._closed = True
         self._poll.stop()
         self.closing.emit()
-        self.jobs.close()
-        for worker in (self.finder, self.viewer, self.adviser, self.explorer):
-            worker.close()
-        self.writer.close(finish=True)
+        self.runner.close()
         self.library.close()
+
+
+class Upkeep(QObject):
+    """Trains and tags in the background whenever enough has changed."""
+
+    def __init__(self, session: Session) -> None:
+        super().__init__(session)
+        self._session, self._runner = session, session.runner
+        self._wanted = True  # This ends when the user cancels a run, or it fails.
+        self._soon = QTimer(self, interval=_QUIET_MS, singleShot=True)
+        self._soon.timeout.connect(self.look)
+        session.mail_changed.connect(self._soon.start)
+        session.tags_changed.connect(self._soon.start)
+        self._runner.added.connect(self._give_way)
+        self._runner.ended.connect(self._resume)
+
+    def look(self) -> None:
+        self._runner.run(FIND, _due, then=self._act)
+
+    def train_now(self) -> None:
+        if not any(job.task is train and not job.cancelled for job in self._runner.jobs):
+            self._stop()
+            self._start(tr("Training"), train, self._session.check_training)
+
+    def _act(self, due: Task | None) -> None:
+        if not self._wanted or self._runner.in_lane(UPKEEP) or self._runner.in_lane(LIBRARY):
+            return
+        if due is train:
+            self.train_now()
+        elif due:
+            self._start(tr("Tagging"), due, self._session.tags_changed.emit)
+
+    def _start(self, title: str, task: Task, done: Callable[[], object]) -> None:
+        def finish(_: object) -> None:
+            self._wanted = True
+            done()
+
+        self._wanted = False
+        self._runner.run(UPKEEP, task, then=finish, title=title, can_pause=True)
+
+    def _stop(self) -> None:
+        for job in self._runner.in_lane(UPKEEP):
+            self._runner.cancel(job)
+
+    def _give_way(self, job: Job) -> None:
+        if job.lane == LIBRARY:
+            self._stop()
+
+    def _resume(self, job: Job) -> None:
+        if job.lane == LIBRARY:
+            self._wanted = True
+        if job.lane in (LIBRARY, UPKEEP):
+            self.look()
+
+
+def _due(library: Library) -> Task | None:
+    return train if is_stale(library) else update_tags if has_untagged(library) else None

@@ -1,24 +1,77 @@
-"""The status bar: each running job with its progress, Pause and Cancel."""
+"""The status bar: notices, each running job, and the state of the servers."""
 
 from collections.abc import Callable
 
-from PySide6.QtWidgets import QProgressBar, QSizePolicy, QStatusBar, QWidget
+from PySide6.QtCore import QEvent, QObject, Qt, QTimer
+from PySide6.QtGui import QAccessible, QAccessibleAnnouncementEvent
+from PySide6.QtWidgets import QFrame, QProgressBar, QSizePolicy, QStatusBar, QWidget
 
 from mailassist.gui.context import Context
-from mailassist.gui.dates import long_date
 from mailassist.gui.look.painting import line_height
 from mailassist.gui.look.theme import strong
 from mailassist.gui.look.widgets import Button, Line, label, panel, row
-from mailassist.gui.text import tr
-from mailassist.gui.work.jobs import Job
+from mailassist.gui.runner import Job, Runner
+from mailassist.gui.session import Notice
+from mailassist.gui.syncing import SyncStatus
+from mailassist.gui.text import long_date, tr
+
+_SHOWN_MS = 8000
 
 _STEPS = 1000
 
 
+class Toast(QFrame):
+    def __init__(self, over: QWidget, aligned_with: QWidget) -> None:
+        super().__init__(over)
+        self.setProperty("kind", "toast")
+        self.text = Line(tone="on_fill")
+        self.button = Button("", self._act, "toast")
+        self.button.setFocusPolicy(Qt.FocusPolicy.NoFocus)
+        self.setLayout(row(self.text, self.button, spacing=12, margins=(16, 6, 10, 6)))
+        self.setMinimumHeight(40)
+        self._over, self._aligned_with, self._notice = over, aligned_with, Notice("")
+        self._timer = QTimer(self, interval=_SHOWN_MS)
+        self._timer.timeout.connect(self._expire)
+        over.installEventFilter(self)
+        self.hide()
+
+    def show_notice(self, notice: Notice) -> None:
+        self._notice = notice
+        self.text.setText(notice.text)
+        self.button.setText(notice.button)
+        self.button.setVisible(bool(notice.button))
+        self.show()
+        self.raise_()
+        self._place()
+        self._timer.start()
+        QAccessible.updateAccessibility(QAccessibleAnnouncementEvent(self, notice.text))
+
+    def eventFilter(self, watched: QObject, event: QEvent) -> bool:
+        if event.type() == QEvent.Type.Resize:
+            self._place()
+        return False
+
+    def _place(self) -> None:
+        hint = self.sizeHint().expandedTo(self.minimumSize())
+        left = 12 + (self._aligned_with.x() if self._aligned_with.isVisible() else 0)
+        self.resize(min(hint.width() + 8, self._over.width() - left - 12), hint.height())
+        self.move(left, self._over.height() - self.height() - 14)
+
+    def _expire(self) -> None:
+        if not self.underMouse():
+            self._timer.stop()
+            self.hide()
+
+    def _act(self) -> None:
+        self.hide()
+        if self._notice.action:
+            self._notice.action()
+
+
 class JobProgress(QWidget):
-    def __init__(self, job: Job) -> None:
+    def __init__(self, runner: Runner, job: Job) -> None:
         super().__init__()
-        self._job, self._paused = job, False
+        self._runner, self._job, self._paused = runner, job, False
         self.text = Line(job.title, "muted", 0.92)
         self.bar = QProgressBar(textVisible=False, maximum=0)
         self.bar.setFixedWidth(120)
@@ -29,10 +82,10 @@ class JobProgress(QWidget):
         self.setSizePolicy(QSizePolicy.Policy.Maximum, QSizePolicy.Policy.Preferred)
         self.pause.setVisible(job.can_pause)
         self.cancel.setVisible(job.can_cancel)
-        job.progressed.connect(self._show)
+        runner.progressed.connect(self._show)
 
-    def _show(self, stage: str, done: int, total: int) -> None:
-        if self._paused or not self.cancel.isEnabled():
+    def _show(self, job: Job, stage: str, done: int, total: int) -> None:
+        if job is not self._job or self._paused or not self.cancel.isEnabled():
             return
         title = self._job.title
         self.text.setText(
@@ -43,7 +96,7 @@ class JobProgress(QWidget):
 
     def _toggle_pause(self) -> None:
         self._paused = not self._paused
-        self._job.set_paused(self._paused)
+        self._runner.set_paused(self._job, self._paused)
         self.bar.setMaximum(_STEPS)
         self.pause.setText(tr("Resume") if self._paused else tr("Pause"))
         self.text.setText(tr("{job}: paused", job=self._job.title) if self._paused else self._job.title)
@@ -52,21 +105,25 @@ class JobProgress(QWidget):
         self.text.setText(tr("Stopping…"))
         self.pause.setEnabled(False)
         self.cancel.setEnabled(False)
-        self._job.cancel()
+        self._runner.cancel(self._job)
 
 
 class StatusBar(QStatusBar):
     def __init__(self, context: Context) -> None:
         super().__init__(sizeGripEnabled=False)
-        self._upkeep = context.upkeep
+        self._session = context.session
         self.summary = Line(tone="muted", scale=0.92)
         self.jobs: dict[Job, JobProgress] = {}
         self.setContentsMargins(10, 0, 6, 0)
         self.setFixedHeight(Button("x", kind="link").sizeHint().height() + 8)
         self.addWidget(self.summary)
-        context.session.jobs.added.connect(self._add)
-        context.session.jobs.ended.connect(self._remove)
-        context.upkeep.state_changed.connect(self._summarise)
+        self.sync = SyncStatus(context.session, context.watchers, context.commands.activity.trigger)
+        self.addPermanentWidget(self.sync)
+        self.sync.refresh()
+        context.session.runner.added.connect(self._add)
+        context.session.runner.ended.connect(self._remove)
+        context.session.trained.connect(self._summarise)
+        self._summarise()
 
     def mark_as_sample(self, leave: Callable[[], object]) -> None:
         badge = label(tr("Sample mailbox"), "badge")
@@ -78,11 +135,11 @@ class StatusBar(QStatusBar):
         self.removeWidget(self.summary)
 
     def _summarise(self) -> None:
-        when = self._upkeep.trained_at
+        when = self._session.trained_at
         self.summary.setText(tr("Last trained {when}", when=long_date(int(when))) if when else "")
 
     def _add(self, job: Job) -> None:
-        self.jobs[job] = JobProgress(job)
+        self.jobs[job] = JobProgress(self._session.runner, job)
         self.addPermanentWidget(self.jobs[job])
 
     def _remove(self, job: Job) -> None:

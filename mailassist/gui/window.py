@@ -1,36 +1,41 @@
 """The main window of one library."""
 
+import logging
 from functools import partial
 from pathlib import Path
 
-from PySide6.QtCore import QByteArray, QMimeData, QSize, Qt, QTimer, Signal
+from PySide6.QtCore import QByteArray, QMimeData, QObject, QSize, Qt, QTimer, Signal, qVersion
 from PySide6.QtGui import QCloseEvent, QDragEnterEvent, QDropEvent, QGuiApplication
-from PySide6.QtWidgets import QMainWindow, QStackedWidget
+from PySide6.QtWidgets import QApplication, QMainWindow, QStackedWidget, QWidget
 
 from mailassist import __version__
+from mailassist.gui.accounts import AccountDialog
+from mailassist.gui.automatic import AutomaticPage, Measurements
+from mailassist.gui.calls import Failure
+from mailassist.gui.commands import show_shortcuts
 from mailassist.gui.context import Context
-from mailassist.gui.dialogs.asking import tell
-from mailassist.gui.dialogs.shortcuts import show_shortcuts
-from mailassist.gui.failures import Failures
 from mailassist.gui.look import theme
-from mailassist.gui.look.icons import app_icon
-from mailassist.gui.look.toast import Toast
+from mailassist.gui.look.dialogs import tell
+from mailassist.gui.look.theme import app_icon
 from mailassist.gui.pages.welcome import WelcomePage
 from mailassist.gui.screens import Screens
-from mailassist.gui.servers.servers import Servers
 from mailassist.gui.session import Session
-from mailassist.gui.settings.dialog import SettingsDialog
-from mailassist.gui.settings.general import THEME
-from mailassist.gui.status import StatusBar
+from mailassist.gui.settings import THEME, SettingsDialog
+from mailassist.gui.status import StatusBar, Toast
+from mailassist.gui.syncing import ActivityDialog, SyncNotices
 from mailassist.gui.text import tr
 from mailassist.gui.transfers import Transfers
+from mailassist.log import LOG_NAME, versions
+from mailassist.records import Account
 
 _LAYOUT = "window.layout"
+
+_log = logging.getLogger(__name__)
+_LOGGED_CHARACTERS = 1800  # The end of a traceback says the most.
 
 
 class MainWindow(QMainWindow):
     sample_closed = Signal()
-    settings_opened = Signal(object)  # the SettingsDialog, before it is shown
 
     def __init__(self, session: Session) -> None:
         super().__init__()
@@ -42,7 +47,8 @@ class MainWindow(QMainWindow):
         self.context = Context(session, self)
         self.commands = self.context.commands
         self.failures = Failures(session.library.folder, self)
-        self.transfers = Transfers(session, self)
+        self.transfers = Transfers(session, self.context.watchers, self)
+        self._measurements = Measurements(session)
         self.welcome, self.screens = WelcomePage(self.context), Screens(self.context)
         self.stack = QStackedWidget()
         self.stack.addWidget(self.welcome)
@@ -54,16 +60,31 @@ class MainWindow(QMainWindow):
         if session.demo:
             self.status.mark_as_sample(self.sample_closed.emit)
         self._connect()
-        self.servers = Servers(self)
+        SyncNotices(self.context)
         self._follow_accounts()
         self._restore_layout()
         self._closed = False
         QTimer.singleShot(0, self, self.context.upkeep.look)
+        QTimer.singleShot(0, self, self.context.watchers.follow_accounts)
 
     def show_settings(self) -> SettingsDialog:
-        dialog = SettingsDialog(self, self.session)
-        self.settings_opened.emit(dialog)
+        dialog = SettingsDialog(self, self.context, self._measurements)
         dialog.finished.connect(self.context.advice.reconsider)
+        dialog.open()
+        return dialog
+
+    def show_automatic(self, folder: int | None = None) -> AutomaticPage:
+        dialog = self.show_settings()
+        dialog.sections.select(dialog.automatic)
+        dialog.automatic.select(folder)
+        dialog.automatic.list.setFocus()
+        return dialog.automatic
+
+    def edit_account(self, account: Account | None = None) -> AccountDialog:
+        """Opens the dialog for an account on a server, or for a new one."""
+        parent = QApplication.activeModalWidget() or self
+        dialog = AccountDialog(parent, self.session, self.context.watchers, account)
+        dialog.added.connect(self.screens.await_inbox)
         dialog.open()
         return dialog
 
@@ -94,10 +115,17 @@ class MainWindow(QMainWindow):
         QGuiApplication.styleHints().colorSchemeChanged.connect(self._follow_theme)
         filer.settled.connect(lambda: commands.redo.setEnabled(filer.can_redo))
         commands.redo.setEnabled(False)
+        commands.add_account.setEnabled(not session.demo)  # The sample's library is thrown away.
+        self.context.edit_account.connect(self.edit_account)
+        self.context.show_automatic.connect(self.show_automatic)
         for action, slot in (
             (commands.import_mail, self.transfers.offer_import),
             (commands.refresh, self.transfers.refresh),
             (commands.export, self.transfers.offer_export),
+            (commands.add_account, self.edit_account),
+            (commands.sync, self.context.watchers.sync_now),
+            (commands.activity, lambda: ActivityDialog(self, self.context).open()),
+            (commands.automatic, self.show_automatic),
             (commands.settings, self.show_settings),
             (commands.quit, self.close),
             (commands.undo, filer.undo),
@@ -117,6 +145,8 @@ class MainWindow(QMainWindow):
             action.setEnabled(has_mail)
         for action in (commands.new_folder, commands.propose, commands.go_to_folder, *commands.places):
             action.setEnabled(has_mail)
+        for action in (commands.sync, commands.activity, commands.automatic):
+            action.setEnabled(any(account.remote for account in self.session.accounts.values()))
         page = self.screens if has_mail else self.welcome
         if page is not self.stack.currentWidget() or not self.isVisible():
             self.stack.setCurrentWidget(page)
@@ -153,3 +183,27 @@ class MainWindow(QMainWindow):
 
 def _paths(data: QMimeData) -> list[Path]:
     return [Path(url.toLocalFile()) for url in data.urls() if url.isLocalFile()]
+
+
+class Failures(QObject):
+    """Tells the user what went wrong. Bugs are also logged, without any of their mail."""
+
+    def __init__(self, folder: Path, window: QWidget) -> None:
+        super().__init__(window)
+        self._log, self._window = folder / LOG_NAME, window
+        self._on_screen: set[Failure] = set()
+        self._known_bugs: set[Failure] = set()
+
+    def show(self, failure: Failure) -> None:
+        # A fault in painting or polling comes again many times a second.
+        if failure in self._on_screen or failure in self._known_bugs:
+            return
+        if failure.is_bug:
+            self._known_bugs.add(failure)
+            _log.error("%s, Qt %s\n%s", versions(), qVersion(), failure.text[-_LOGGED_CHARACTERS:])
+            text = tr("Your mail is safe. The details, which hold none of it, are in {log}.", log=self._log)
+            dialog = tell(self._window, tr("Something went wrong"), text, details=failure.text)
+        else:
+            dialog = tell(self._window, tr("That did not work"), failure.text)
+        self._on_screen.add(failure)
+        dialog.finished.connect(lambda: self._on_screen.discard(failure))

@@ -2,7 +2,7 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Sequence
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING
 
 import numpy as np
 
@@ -13,7 +13,7 @@ from mailassist.foldering.meaning import Meaning
 from mailassist.foldering.ranker import Ranker
 from mailassist.foldering.replay import Outcome
 from mailassist.progress import Progress, reported, silent
-from mailassist.records import Folder
+from mailassist.records import Confusion, FolderScore, Insights, Period, Score
 from mailassist.services.learning import MAX_LESSONS, filed_mail, paths_on_offer
 from mailassist.services.training import MAX_MESSAGES, train_embeddings
 from mailassist.store.folders import all_folders
@@ -30,15 +30,6 @@ END_OF_TIME = 2**62
 
 _MAX_PERIODS, _LEAST_IN_PERIOD = 24, 25
 _CONFUSIONS = 10
-
-
-class Score(NamedTuple):
-    scored: int
-    top1: float
-    top3: float
-    calibration_error: float
-    sure_share: float
-    sure_right: float | None  # None when nothing was shown as sure
 
 
 def replay(
@@ -94,33 +85,6 @@ def paper_protocol(library: Library, account: int, progress: Progress = silent) 
     meaning = Meaning(embeddings_before(library, END_OF_TIME, progress) if filed else None)
     paths = paths_on_offer(all_folders(library), account)
     return paper_results(filed, paths, meaning, Ranker.shipped(), progress)
-
-
-class Period(NamedTuple):
-    date: int  # of its last message
-    messages: int
-    top1: float
-    top3: float
-
-
-class FolderScore(NamedTuple):
-    folder: Folder
-    messages: int
-    top1: float
-    top3: float
-
-
-class Confusion(NamedTuple):
-    filed_in: Folder
-    suggested: Folder
-    messages: int
-
-
-class Insights(NamedTuple):
-    score: Score | None  # None, with empty lists, when there is too little filed mail
-    over_time: list[Period]  # oldest first, each with about as many messages
-    by_folder: list[FolderScore]  # largest first
-    confusions: list[Confusion]  # commonest first
 
 
 def insights(library: Library, account: int, progress: Progress = silent) -> Insights:

@@ -6,6 +6,7 @@ import numpy as np
 
 from mailassist.embeddings.vectors import Vectors
 from mailassist.foldering.meaning import centred
+from mailassist.progress import Progress, silent
 from mailassist.records import Folder
 from mailassist.services.training import load_embeddings
 from mailassist.store.folders import all_folders
@@ -84,3 +85,8 @@ class People:
 
     def _person(self, address: str) -> Correspondent:
         return Correspondent(address, *name_and_count(self._library, address))
+
+
+def people_map(library: Library, progress: Progress = silent) -> list[Point]:
+    progress("Placing people", 0, 0)
+    return People(library).map()

@@ -37,8 +37,7 @@ def open_window(qtbot):
 
     def open_on(library):
         application()
-        # The models share this process, which has already imported them.
-        drivers.append(Driver(qtbot, MainWindow(Session(library.folder, models_in_child=False))))
+        drivers.append(Driver(qtbot, MainWindow(Session(library.folder))))
         return drivers[-1]
 
     yield open_on

@@ -37,12 +37,11 @@ class Driver:
         self.qtbot.waitUntil(lambda: bool(condition()), timeout=PATIENCE_MS)
 
     def settle(self):
-        """Waits until the workers have nothing left to do. Jobs may still be running."""
+        """Waits until no quick job is left. Long ones may still be running."""
         session, calm = self.session, 0
-        workers = (session.writer, session.finder, session.viewer, session.adviser, session.explorer)
         for _ in range(PATIENCE_MS):
             QApplication.processEvents()
-            calm = 0 if any(worker.busy for worker in workers) else calm + 1
+            calm = 0 if any(not job.lane.long for job in session.runner.jobs) else calm + 1
             if calm == 3:
                 break
             sleep(0 if calm else 0.001)
@@ -53,7 +52,7 @@ class Driver:
             self.until(front.isActiveWindow)
 
     def finish_jobs(self):
-        self.until(lambda: not self.session.jobs.busy)
+        self.until(lambda: not self.session.runner.busy)
         self.settle()
 
     def press(self, *keys):

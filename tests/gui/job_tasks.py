@@ -1,4 +1,4 @@
-"""Tasks for test_jobs.py, in a module that a child process can import."""
+"""Tasks for test_runner.py, in a module that a child process can import."""
 
 import os
 import time
@@ -21,3 +21,7 @@ def niceness(library, progress):
 
 def die(library, progress):
     os._exit(1)
+
+
+def process_id(library):
+    return os.getpid()

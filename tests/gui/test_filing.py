@@ -2,7 +2,7 @@ import pytest
 from PySide6.QtCore import Qt
 from PySide6.QtTest import QTest
 
-from mailassist.gui.mailbox import lister, page
+from mailassist.gui.mailbox import listing, page
 from mailassist.gui.mailbox.dragging import dragged_messages
 from mailassist.services.filing import file_messages
 from mailassist.store import folders
@@ -152,7 +152,7 @@ def test_a_thread_is_filed_and_undone_as_one(app_with):
 
 def test_select_all_reaches_rows_that_are_still_being_read(app, monkeypatch):
     everything = app.ids
-    monkeypatch.setattr(lister, "_FIRST_ROWS", 5)
+    monkeypatch.setattr(listing, "_FIRST_ROWS", 5)
     for keys in (("1", Qt.KeyboardModifier.ControlModifier), ("a", Qt.KeyboardModifier.ControlModifier)):
         QTest.keyClick(app.window.windowHandle(), *keys)
     app.settle()

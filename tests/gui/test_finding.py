@@ -4,6 +4,7 @@ from PySide6.QtGui import QWheelEvent
 from PySide6.QtWidgets import QApplication
 
 from mailassist.gui.look.painting import initials
+from mailassist.gui.runner import REPORT
 from mailassist.services.search import Searcher
 from mailassist.services.similar import similar_messages
 from mailassist.services.tags import tag_counts
@@ -106,10 +107,10 @@ def test_proposed_folders_are_renamed_dismissed_accepted_and_undone(open_window,
 
 def test_leaving_insights_and_coming_back_does_not_start_over(app):
     app.press("Ctrl+5")
-    measuring = app.session.jobs.in_lane("Measuring")
-    measuring[0].set_paused(True)
+    measuring = app.session.runner.in_lane(REPORT)
+    app.session.runner.set_paused(measuring[0], True)
     app.press("Ctrl+6", "Ctrl+5")
-    assert app.session.jobs.in_lane("Measuring") == measuring
+    assert app.session.runner.in_lane(REPORT) == measuring
 
 
 def test_insights_never_show_one_accounts_figures_under_anothers_name(open_window, sample):

@@ -1,6 +1,6 @@
 import pytest
 
-from mailassist.gui.dialogs.folder_matching import matching
+from mailassist.gui.folder_picker import matching
 from mailassist.records import Folder, Role
 
 
@@ -26,8 +26,9 @@ def test_excluding_a_parent_takes_its_subfolders_off_the_offer(app):
     while app.tree.node(item).path != top:
         item = item.parent()
     app.tree.scrollToItem(item)
+    before = set(app.session.folders)
     app.choose(app.tree.viewport(), app.tree.visualItemRect(item).center(), "Never Suggest")
-    assert len(app.offered) == 3
+    assert len(app.offered) == 3 and set(app.session.folders) == before
     assert not any(path.startswith(top) for path in app.offered)
 
 

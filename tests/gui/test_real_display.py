@@ -70,4 +70,4 @@ def test_a_real_drag_files_a_message_and_undo_brings_it_back(sample, environment
         eventually(lambda: paths_of(sample, message) == ["Inbox"], lambda: xdotool("key", "ctrl+z"))
         xdotool("key", "ctrl+q")
         assert program.wait(60) == 0
-    assert not (sample.folder / "errors.log").exists()
+    assert not any("ERROR" in log.read_text() for log in sample.folder.glob("*.log"))

@@ -5,10 +5,11 @@ from PySide6.QtCore import QMimeData, QPoint, Qt, QUrl
 from PySide6.QtWidgets import QAbstractButton, QApplication, QWidget
 
 from mailassist import gui
+from mailassist.gui import transfers
 from mailassist.gui.app import Windows
-from mailassist.gui.dialogs import importing
 from mailassist.gui.look import theme
-from mailassist.services.training import last_trained
+from mailassist.gui.runner import READ
+from mailassist.services.training import last_trained, train
 from mailassist.sources.discover import Store
 from mailassist.store.mail import message_count
 from tests.gui.driving import Driver
@@ -19,7 +20,7 @@ def test_first_launch_imports_a_found_store_trains_by_itself_and_refreshes(
     open_window, library, tmp_path, monkeypatch
 ):
     root = write_mboxes(tmp_path / "mail", filed_by_topic(5) | {"Inbox": [mail("First")]})
-    monkeypatch.setattr(importing, "discover", lambda: [Store("Found", root)])
+    monkeypatch.setattr(transfers, "discover", lambda: [Store("Found", root)])
     app = open_window(library)
     assert "Welcome" in app.texts()
     app.press("Return", "Return")
@@ -59,7 +60,7 @@ def test_the_sample_is_marked_and_never_touches_the_users_library(qtbot, library
         assert "sample" in sample.windowTitle() and message_count(sample.session.library) > 200
         sample.commands.import_mail.trigger()
         assert windows.current.session.library.folder == library.folder
-        assert isinstance(QApplication.activeModalWidget(), importing.ImportDialog)
+        assert isinstance(QApplication.activeModalWidget(), transfers.ImportDialog)
         QApplication.activeModalWidget().reject()
     finally:
         windows.close()
@@ -80,7 +81,7 @@ def test_deleting_all_data_asks_first_and_leaves_no_mail(app, sample):
     app.press("Ctrl+,")
     app.click_button("Delete All Local Data…")
     app.press("Return")
-    assert not app.session.jobs.busy
+    assert not app.session.runner.busy
     app.click_button("Delete All Local Data…")
     app.click_button("Delete Everything")
     app.finish_jobs()
@@ -129,9 +130,9 @@ def test_the_theme_follows_the_system(app, monkeypatch):
 
 def test_a_bug_gets_a_dialog_and_a_log_without_mail(app):
     subject = app.list.current.subject
-    app.session.viewer.ask(lambda library: {}[subject])
+    app.session.runner.run(READ, lambda library: {}[subject])
     app.settle()
-    log = (app.session.library.folder / "errors.log").read_text()
+    log = (app.session.library.folder / "mailassist.log").read_text()
     assert "Something went wrong" in app.texts()
     assert "KeyError" in log and subject not in log
     app.failures.clear()
@@ -180,6 +181,22 @@ def test_strings_can_be_collected_for_translation():
     assert [ast.unparse(call) for call in calls if not isinstance(call.args[0], ast.Constant)] == []
 
 
+def test_a_training_by_another_program_is_noticed(app, sample, qtbot):
+    with qtbot.waitSignal(app.session.trained, timeout=60_000):
+        train(sample)
+    assert app.session.trained_at == last_trained(sample)
+
+
+def test_a_pin_typed_with_a_name_is_kept_as_its_address(app):
+    app.press("Ctrl+,", "Down", "Down")
+    app.click_button("Pin a Sender…")
+    app.type("Ada King <Ada@Example.org>")
+    app.press("Return")
+    app.type("travel")
+    app.press("Return")
+    assert [sender for _, sender in app.session.pins] == ["ada@example.org"]
+
+
 def test_refresh_says_when_no_file_was_imported(open_window, library):
     app = open_window(library)
     app.window.transfers.refresh()
@@ -189,7 +206,7 @@ def test_refresh_says_when_no_file_was_imported(open_window, library):
 def test_suggestions_from_before_an_import_ended_are_not_offered_after_it(app, tmp_path):
     advice, other, kept = app.window.context.advice, app.ids[1], []
     app.until(lambda: advice.for_row(other))
-    app.session.jobs.ended.connect(lambda _: kept.append(advice.for_row(other)))
+    app.session.runner.ended.connect(lambda _: kept.append(advice.for_row(other)))
     app.window.transfers.import_paths([write_mboxes(tmp_path / "more", {"Old": [mail("More")]})], "More")
     app.until(lambda: kept)
     assert kept[0] is None

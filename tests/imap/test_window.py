@@ -4,12 +4,11 @@ import pytest
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QApplication, QLabel
 
-from mailassist.gui.dialogs.asking import Dialog
+from mailassist.gui.accounts import AccountDialog
+from mailassist.gui.look.dialogs import Dialog
 from mailassist.gui.reading.pane import ReadingPane
-from mailassist.gui.servers.account_dialog import AccountDialog
-from mailassist.gui.servers.prompts import PasswordDialog
-from mailassist.gui.session import Session
-from mailassist.gui.upkeep import Upkeep
+from mailassist.gui.session import Session, Upkeep
+from mailassist.gui.watchers import PasswordDialog
 from mailassist.gui.window import MainWindow
 from mailassist.services.automatic import set_automatic
 from mailassist.store.accounts import all_accounts
@@ -36,7 +35,7 @@ def start(library, qtbot, monkeypatch):
     windows, bugs = [], []
 
     def open_window():
-        session = Session(library.folder, models_in_child=False)
+        session = Session(library.folder)
         session.failed.connect(lambda failure: failure.is_bug and bugs.append(failure.text))
         windows.append(MainWindow(session))
         windows[-1].show()
@@ -61,7 +60,7 @@ def words_in(widget):
 
 
 def state_of(window):
-    return window.servers.status.state.text()
+    return window.status.sync.state.text()
 
 
 def fill_in(form, dovecot, user):
@@ -96,7 +95,7 @@ def test_from_the_welcome_page_past_a_wrong_password_to_mail(start, dovecots, li
 
 
 def test_an_address_fills_in_the_form_until_the_server_is_typed(start, qtbot):
-    form = start().servers.edit_account().form
+    form = start().edit_account().form
     qtbot.keyClicks(form.user, "ana@gmail.com")
     assert (form.server.host, form.server.oauth) == ("imap.gmail.com", "")
     assert "app password" in words_in(form)
@@ -113,7 +112,7 @@ def test_an_address_fills_in_the_form_until_the_server_is_typed(start, qtbot):
 
 def test_a_browser_sign_in(start, dovecots, identity, wait):
     dovecot, window = dovecots("modern"), start()
-    dialog = window.servers.edit_account()
+    dialog = window.edit_account()
     fill_in(dialog.form, dovecot, dovecot.new_user())
     dialog.form.method.setCurrentIndex(dialog.form.method.findData("google"))
     dialog.form.client_id.setText("my-client")
@@ -130,7 +129,7 @@ def test_without_a_keyring_it_asks_and_asks_again_only_when_told(start, no_keyri
     on_top().reject()
     wait(lambda: state_of(window) == "Not signed in")
     assert on_top() is None
-    window.servers.sync.trigger()
+    window.commands.sync.trigger()
     wait(lambda: on_top(PasswordDialog))
     on_top().field.setText(PASSWORD)
     on_top().accept()
@@ -155,7 +154,7 @@ def test_a_move_waits_while_offline_and_a_refused_one_goes_back(start, account, 
     account.fill({"Inbox": "a", "Work": ""}).sync()
     account.wire.is_down = True
     window = start()
-    status = window.servers.status
+    status = window.status.sync
     window.context.filer.file([account.message("a")], folder(library, "Work").id)
     wait(lambda: (state_of(window), status.moves.text()) == ("Offline", "1 move waiting"))
     status.moves.click()
@@ -165,7 +164,7 @@ def test_a_move_waits_while_offline_and_a_refused_one_goes_back(start, account, 
 
     account.wire.before = lambda command: "NO [OVERQUOTA] Too much" if "UID MOVE" in command else None
     account.wire.is_down = False
-    window.servers.sync.trigger()
+    window.commands.sync.trigger()
     wait(lambda: status.moves.text() == "1 move failed")
     assert "mailbox is full" in activity.reason.text() and "mailbox is full" in window.toast.text.text()
     assert account.shown() == {"Inbox": "a"}
@@ -176,7 +175,7 @@ def test_a_move_waits_while_offline_and_a_refused_one_goes_back(start, account, 
 def test_attachments_cannot_be_saved_until_they_are_downloaded(start, account, wait):
     account.fill({"Inbox": [with_attachment("big", PLANS)]}).sync()
     window = start()
-    pane, offer = window.screens.mail.pane, window.servers.attachments
+    pane, offer = window.screens.mail.pane, window.screens.mail.pane.on_server
     wait(offer.isVisible)
     assert "plans.pdf" in offer.names.text() and not pane.attachments.isVisible()
     offer.download.click()
@@ -197,7 +196,7 @@ def test_an_export_offers_to_do_without_what_it_cannot_fetch(start, account, wai
 def test_automatic_filing_is_turned_on_only_after_its_precision_is_shown(start, account, library, wait):
     account.fill(filed_by_topic(8)).sync()
     garden = folder(library, "Garden").id
-    page = start().servers.show_automatic(garden)
+    page = start().show_automatic(garden)
     assert not page.toggle.isEnabled()
     wait(page.toggle.isEnabled)
     page.toggle.click()
@@ -217,7 +216,7 @@ def test_the_log_undoes_and_confirms(start, account, library, wait):
     window = start()
     wait(lambda: "Filed 2 messages automatically" in window.toast.text.text())
     window.toast.button.click()
-    log = window.servers._log
+    log = window.screens.stack.currentWidget()
     kept, undone = (entry.value for entry in log.list.entries)
     log.confirm.click()
     log.list.select_row(1)
@@ -230,7 +229,7 @@ def test_editing_and_removing_an_account_that_is_being_watched(start, account, l
     account.fill({"Inbox": "a"})
     window = start()
     wait(lambda: state_of(window) == "Up to date")
-    dialog = window.servers.edit_account(all_accounts(library)[0])
+    dialog = window.edit_account(all_accounts(library)[0])
     dialog.form.name.setText("Office")
     dialog.submit.click()
     wait(lambda: on_top() is None)
@@ -240,5 +239,5 @@ def test_editing_and_removing_an_account_that_is_being_watched(start, account, l
 
     window.show_settings().accounts.remove.click()
     on_top().accept()
-    wait(lambda: not window.session.accounts and not window.session.jobs.busy)
-    assert window.servers.watchers.states == {} and account.on_server() == {"Inbox": "a b"}
+    wait(lambda: not window.session.accounts and not window.session.runner.busy)
+    assert window.context.watchers.states == {} and account.on_server() == {"Inbox": "a b"}

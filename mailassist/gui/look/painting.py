@@ -5,8 +5,7 @@ import zlib
 from PySide6.QtCore import QRect, QRectF, Qt
 from PySide6.QtGui import QColor, QFont, QFontMetrics, QPainter, QPen
 
-from mailassist.gui.look.icons import draw_icon
-from mailassist.gui.look.theme import colour, font, is_dark, strong
+from mailassist.gui.look.theme import colour, draw_icon, font, is_dark, strong
 
 LEFT = Qt.AlignmentFlag.AlignLeft | Qt.AlignmentFlag.AlignVCenter
 RIGHT = Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter

@@ -1,10 +1,12 @@
-"""The light and dark themes. Painted widgets ask `colour`; the rest follow resources/styles/window.qss."""
+"""The light and dark themes, and icons in their colours. Painted widgets ask `colour`; the rest follow
+resources/styles/window.qss."""
 
 from functools import cache
 from string import Template
 
-from PySide6.QtCore import Qt
-from PySide6.QtGui import QColor, QFont, QGuiApplication, QPalette
+from PySide6.QtCore import QRect, QRectF, Qt
+from PySide6.QtGui import QColor, QFont, QGuiApplication, QIcon, QPainter, QPalette, QPixmap
+from PySide6.QtSvg import QSvgRenderer
 from PySide6.QtWidgets import QApplication
 
 from mailassist.gui.text import RESOURCES
@@ -100,3 +102,33 @@ def _replace_fallback_font() -> None:
     """A desktop's own font is respected. Without one, Qt's choice is small and wide."""
     if QApplication.font().family() in ("Sans Serif", "DejaVu Sans"):
         QApplication.setFont(QFont(["Inter", "Noto Sans", "Cantarell", "Liberation Sans", "Sans Serif"], 10))
+
+
+def app_icon() -> QIcon:
+    return QIcon(str(RESOURCES / "icons" / "mailassist.svg"))
+
+
+def icon(name: str, tone: str = "muted", gap: int = 0) -> QIcon:
+    """`gap` is blank space at its right, since Qt sets a button's text hard against its icon."""
+    ratio = max(screen.devicePixelRatio() for screen in QApplication.screens())
+    result = QIcon(_pixmap(name, colour(tone).name(), 16, ratio, gap))
+    result.addPixmap(_pixmap(name, colour("faint").name(), 16, ratio, gap), QIcon.Mode.Disabled)
+    return result
+
+
+def draw_icon(painter: QPainter, name: str, tone: str, left: int, within: QRect, size: int = 16) -> None:
+    """Centred on the height of `within`."""
+    pixmap = _pixmap(name, colour(tone).name(), size, painter.device().devicePixelRatioF())
+    painter.drawPixmap(left, within.top() + (within.height() - size) // 2, pixmap)
+
+
+@cache
+def _pixmap(name: str, ink: str, size: int, ratio: float, gap: int = 0) -> QPixmap:
+    drawing = (RESOURCES / "icons" / f"{name}.svg").read_bytes().replace(b"currentColor", ink.encode())
+    side = round(size * ratio)
+    pixmap = QPixmap(round((size + gap) * ratio), side)
+    pixmap.fill(Qt.GlobalColor.transparent)
+    with QPainter(pixmap) as painter:
+        QSvgRenderer(drawing).render(painter, QRectF(0, 0, side, side))
+    pixmap.setDevicePixelRatio(ratio)
+    return pixmap

@@ -1,11 +1,11 @@
 """Labels, buttons and layouts in the house style. Their text is always plain: mail may be in it."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from html import escape
 from typing import TypeVar
 
 from PySide6.QtCore import QEvent, QRect, QSize, Qt
-from PySide6.QtGui import QAction, QKeySequence, QPainter, QPaintEvent
+from PySide6.QtGui import QAction, QKeySequence, QPainter, QPaintEvent, QResizeEvent
 from PySide6.QtWidgets import (
     QBoxLayout,
     QFrame,
@@ -16,13 +16,13 @@ from PySide6.QtWidgets import (
     QPushButton,
     QScrollArea,
     QSizePolicy,
+    QStackedWidget,
     QVBoxLayout,
     QWidget,
 )
 
-from mailassist.gui.look.icons import draw_icon, icon
-from mailassist.gui.look.painting import draw_text
-from mailassist.gui.look.theme import font, strong
+from mailassist.gui.look.painting import CENTRE, draw_box, draw_text
+from mailassist.gui.look.theme import draw_icon, font, icon, strong
 
 Box = TypeVar("Box", bound=QBoxLayout)
 Item = QWidget | QLayout | int | None  # a number is a gap, and None takes up the slack
@@ -34,6 +34,9 @@ _FONTS = {
     "strong": (strong, 1.0),
     "caption": (strong, 0.85),
 }
+
+_GAP = 5
+_WIDEST_CHIP = 200
 
 
 def tip(text: str) -> str:
@@ -181,3 +184,127 @@ def _filled(box: Box, items: tuple[Item, ...], spacing: int, margins: Margins) -
         else:
             box.addWidget(item)
     return box
+
+
+def chip(
+    text: str, clicked: Callable[[], object], kind: str = "chip", hint: str = "", icon: str = ""
+) -> Button:
+    button = Button(" ", clicked, kind, icon)
+    button.setFont(font(0.92))
+    button.setText(literal(button.fontMetrics().elidedText(text, Qt.TextElideMode.ElideMiddle, _WIDEST_CHIP)))
+    button.setAccessibleName(text)
+    button.setToolTip(tip(hint))
+    button.setCursor(Qt.CursorShape.PointingHandCursor)
+    return button
+
+
+class Flow(QWidget):
+    def __init__(self) -> None:
+        super().__init__()
+        self.items: list[QWidget] = []
+        self.setSizePolicy(QSizePolicy.Policy.Expanding, QSizePolicy.Policy.Fixed)
+
+    def set_items(self, items: Iterable[QWidget]) -> None:
+        for old in self.items:
+            old.hide()
+            old.deleteLater()
+        self.items = list(items)
+        previous: QWidget = self
+        for item in self.items:
+            item.setParent(self)
+            item.show()
+            self._follow(previous, item)
+            previous = item
+        self._arrange()
+
+    def sizeHint(self) -> QSize:
+        return QSize(100, self.minimumHeight())
+
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        self._arrange()
+
+    def _follow(self, previous: QWidget, item: QWidget) -> None:
+        """New widgets join the end of the tab order, and only one that takes focus can be followed."""
+        policy = previous.focusPolicy()
+        previous.setFocusPolicy(Qt.FocusPolicy.TabFocus)
+        self.setTabOrder(previous, item)
+        previous.setFocusPolicy(policy)
+
+    def _arrange(self) -> None:
+        left = top = 0
+        height = max((item.sizeHint().height() for item in self.items), default=0)
+        for item in self.items:
+            width = min(item.sizeHint().width(), self.width())
+            if left and left + width > self.width():
+                left, top = 0, top + height + _GAP
+            item.setGeometry(left, top, width, height)
+            left += width + _GAP
+        self.setFixedHeight(top + height)
+
+
+class Emblem(QWidget):
+    def __init__(self, icon: str, side: int = 56) -> None:
+        super().__init__()
+        self.icon = icon
+        self.setFixedSize(side, side)
+
+    def paintEvent(self, event: QPaintEvent) -> None:
+        side = self.width()
+        with QPainter(self) as painter:
+            draw_box(painter, self.rect(), "soft", radius=side / 2)
+            draw_icon(painter, self.icon, "accent", side // 4, QRect(self.rect()), side // 2)
+
+
+class Placeholder(QStackedWidget):
+    """Shows its content, or a notice in place of it."""
+
+    def __init__(self, content: QWidget) -> None:
+        super().__init__()
+        self._emblem = Emblem("inbox")
+        self.title, self.text = label(kind="heading", wrap=True), label(kind="muted", wrap=True)
+        self.button = Button("", lambda: self._action and self._action(), "primary")
+        self._action: Callable[[], object] | None = None
+        self.title.setAlignment(CENTRE)
+        self.text.setAlignment(CENTRE)
+        middle = column(
+            None, row(self._emblem), 6, self.title, self.text, 6, row(None, self.button, None), None
+        )
+        notice = QWidget()
+        notice.setMaximumWidth(420)
+        notice.setLayout(middle)
+        centred = QWidget()
+        centred.setLayout(row(notice, margins=(24, 0, 24, 40)))
+        self.addWidget(content)
+        self.addWidget(centred)
+
+    def take_focus(self) -> None:
+        (self.currentWidget() or self).setFocus()
+
+    def show_content(self) -> None:
+        self._turn_to(0)
+
+    def show_notice(
+        self,
+        icon: str,
+        title: str,
+        text: str = "",
+        button: str = "",
+        action: Callable[[], object] | None = None,
+    ) -> None:
+        self._emblem.icon, self._action = icon, action
+        self._emblem.update()
+        self.title.setText(title)
+        self.text.setText(text)
+        self.button.setText(button)
+        self.button.setVisible(bool(button))
+        self._turn_to(1)
+
+    def _turn_to(self, index: int) -> None:
+        """Focus goes along. Left to Qt it could land in a text field, which would swallow the next keys."""
+        focused = self.window().focusWidget()
+        had_focus = index != self.currentIndex() and focused is not None and self.isAncestorOf(focused)
+        if had_focus:
+            self.setFocus()
+        self.setCurrentIndex(index)
+        if had_focus:
+            self.take_focus()

@@ -4,21 +4,20 @@ from PySide6.QtCore import QMimeData, QPoint, QRect, Qt
 from PySide6.QtGui import QDrag, QFontMetrics, QPainter, QPixmap
 from PySide6.QtWidgets import QWidget
 
-from mailassist.gui.look.icons import draw_icon
 from mailassist.gui.look.painting import draw_box, draw_text
-from mailassist.gui.look.theme import font
+from mailassist.gui.look.theme import draw_icon, font
 
-_FORMAT = "application/x-mailassist-messages"
+_DRAG_FORMAT = "application/x-mailassist-messages"
 
 
 def dragged_messages() -> QMimeData:
     data = QMimeData()
-    data.setData(_FORMAT, b"")
+    data.setData(_DRAG_FORMAT, b"")
     return data
 
 
 def carries_messages(data: QMimeData) -> bool:
-    return data.hasFormat(_FORMAT)
+    return data.hasFormat(_DRAG_FORMAT)
 
 
 def drag(source: QWidget, text: str) -> None:

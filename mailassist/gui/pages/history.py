@@ -1,12 +1,14 @@
-"""Past filings, any of which can be undone."""
+"""Past filings, the user's and the automatic ones. Any of them can be undone."""
 
 from mailassist.gui.context import Context
-from mailassist.gui.dates import long_date
-from mailassist.gui.look.rows import Entry, EntryList
+from mailassist.gui.look.lists import Entry, EntryList
 from mailassist.gui.look.widgets import Button, column, panel
 from mailassist.gui.pages.page import Page
-from mailassist.gui.text import messages, tr
+from mailassist.gui.runner import FIND
+from mailassist.gui.text import long_date, messages, tr
 from mailassist.records import PastFiling
+from mailassist.services import automatic
+from mailassist.services.filing import file_messages
 from mailassist.services.library import past_filings
 
 _MOST_SHOWN = 2000
@@ -32,7 +34,9 @@ class HistoryPage(Page):
 
     def enter(self) -> None:
         if self.isVisible():
-            self.session.finder.ask(past_filings, _MOST_SHOWN, then=self._show, key="history", urgent=True)
+            self.session.runner.run(
+                FIND, past_filings, _MOST_SHOWN, then=self._show, key="history", urgent=True
+            )
 
     def _show(self, filings: list[PastFiling]) -> None:
         entries, chosen = list(map(self._entry, filings)), self.list.value
@@ -75,3 +79,65 @@ class HistoryPage(Page):
 
     def _show_message(self) -> None:
         self.context.show_message.emit(self.list.value.first_message)
+
+
+class FiledForYouPage(Page):
+    """Lists what was filed automatically, to undo or to confirm."""
+
+    def __init__(self, context: Context) -> None:
+        self.list = EntryList(tr("Automatic filings"))
+        content = panel(column(self.list, margins=(16, 10, 12, 0)))
+        content.setFocusProxy(self.list)
+        super().__init__(context, tr("Filed for you"), content)
+        self.subtitle.setText(tr("Newest first. Nothing is learned from these until you confirm them."))
+        self.show_button = Button(tr("Show Message"), self._show_message)
+        self.confirm = Button(tr("Confirm"), lambda: self._confirm(self.list.value), icon_name="check")
+        self.undo = Button(tr("Undo"), lambda: context.filer.undo(self.list.value.batch), icon_name="undo")
+        for button in (self.show_button, self.confirm, self.undo):
+            self.tools.addWidget(button)
+        self.list.activated.connect(self._show_message)
+        self.list.moved.connect(self._follow_selection)
+        self.session.changed.connect(self.enter)
+
+    def enter(self) -> None:
+        if not self.isVisible():
+            return
+        entries = list(map(_logged, automatic.log(self.session.library, _MOST_SHOWN)))
+        if entries != self.list.entries or not entries:
+            chosen = self.list.value
+            self.list.set_entries(entries)
+            rows = (row for row, entry in enumerate(entries) if chosen and entry.value.batch == chosen.batch)
+            self.list.select_row(next(rows, 0))
+        self._follow_selection(self.list.value)
+        if entries:
+            self.placeholder.show_content()
+        else:
+            text = tr("Turn it on for the folders where the suggestions have earned your trust.")
+            setting = self.context.commands.automatic
+            button = setting.iconText() if setting.isEnabled() else ""
+            self.placeholder.show_notice(
+                "spark", tr("Nothing has been filed automatically"), text, button, setting.trigger
+            )
+
+    def _show_message(self) -> None:
+        self.context.show_message.emit(self.list.value.message)
+
+    def _follow_selection(self, entry: automatic.Entry | None) -> None:
+        self.show_button.setEnabled(entry is not None)
+        self.confirm.setEnabled(entry is not None and entry.state == "filed")
+        self.undo.setEnabled(entry is not None and entry.can_undo)
+
+    def _confirm(self, entry: automatic.Entry) -> None:
+        self.session.write(file_messages, [(entry.message, entry.folder)])
+
+
+def _logged(entry: automatic.Entry) -> Entry:
+    icon, note = {
+        "filed": ("spark", ""),
+        "confirmed": ("check", tr("Confirmed")),
+        "undone": ("undo", tr("Undone")),
+        "moved on": ("folder-move", tr("Moved since")),
+        "failed": ("warning", tr("The server refused")),
+    }[entry.state]
+    detail = "  ·  ".join(filter(None, (f"{entry.sender}  →  {entry.path}", note)))
+    return Entry(entry, entry.subject or tr("(No subject)"), icon, long_date(entry.made_at), detail)

@@ -1,21 +1,20 @@
 """How the suggestions would have done on the user's own past mail."""
 
 from functools import partial
-from typing import TYPE_CHECKING
 
-from PySide6.QtWidgets import QComboBox, QFrame, QWidget
+from PySide6.QtCore import QPointF, QRect, Qt
+from PySide6.QtGui import QMouseEvent, QPainter, QPaintEvent, QPen
+from PySide6.QtWidgets import QComboBox, QFrame, QToolTip, QWidget
 
+from mailassist.gui.calls import measure
 from mailassist.gui.context import Context
-from mailassist.gui.dates import long_date
-from mailassist.gui.look.rows import Entry, EntryList
-from mailassist.gui.look.widgets import Button, Line, column, label, panel, row, scrolling
-from mailassist.gui.pages.accuracy_plot import AccuracyPlot
+from mailassist.gui.look.lists import Entry, EntryList
+from mailassist.gui.look.painting import CENTRE, RIGHT, draw_text, line_height
+from mailassist.gui.look.theme import colour, font
+from mailassist.gui.look.widgets import Button, Line, column, label, panel, row, scrolling, tip
 from mailassist.gui.pages.page import Page
-from mailassist.gui.text import messages, percent, tr, trn
-from mailassist.gui.work import exploring
-
-if TYPE_CHECKING:
-    from mailassist.services.insights import Insights
+from mailassist.gui.text import day, long_date, messages, percent, tr, trn
+from mailassist.records import Insights, Period
 
 
 class Figure(QFrame):
@@ -60,7 +59,7 @@ class InsightsPage(Page):
         self._measured: dict[int, Insights] = {}
         self._measuring: int | None = None
         self.session.removing.connect(lambda _: self._measured.clear())
-        context.upkeep.state_changed.connect(self._describe)
+        self.session.trained.connect(self._describe)
 
     def enter(self) -> None:
         chosen = self.accounts.currentData()
@@ -73,7 +72,7 @@ class InsightsPage(Page):
         self._show_account()
 
     def _describe(self) -> None:
-        when = self.context.upkeep.trained_at
+        when = self.session.trained_at
         trained = tr("Last trained {when}.", when=long_date(int(when))) if when else tr("Not trained yet.")
         self.subtitle.setText(tr("Your own filing, replayed in order. {trained}", trained=trained))
 
@@ -89,9 +88,9 @@ class InsightsPage(Page):
         account = self._measuring = self.accounts.currentData()
         self._measured.pop(account, None)
         text = tr("Each suggestion may use only the mail that came before.")
-        self.compute(tr("Measuring"), text, exploring.insights, account, then=partial(self._show, account))
+        self.compute(tr("Measuring"), text, measure, account, then=partial(self._show, account))
 
-    def _show(self, account: int, insights: "Insights") -> None:
+    def _show(self, account: int, insights: Insights) -> None:
         if (score := insights.score) is None:
             text = tr("File some more mail, then come back.")
             self.placeholder.show_notice("insights", tr("Too little filed mail to measure"), text)
@@ -132,3 +131,97 @@ class InsightsPage(Page):
 def _card(title: str, explanation: str, content: QWidget) -> QFrame:
     heading = row(label(title, "strong"), Line(explanation, "muted", 0.9), None, margins=(10, 0, 0, 0))
     return panel(column(heading, content, None, spacing=6, margins=(6, 12, 8, 10)), "card")
+
+
+class AccuracyPlot(QWidget):
+    def __init__(self) -> None:
+        super().__init__()
+        self.periods: list[Period] = []
+        self._floor = 0.0
+        self.setMinimumHeight(11 * line_height())
+        self.setMouseTracking(True)
+        self.setAccessibleName(tr("How often suggestions were right, over time"))
+
+    def show_periods(self, periods: list[Period]) -> None:
+        self.periods = periods
+        self._floor = 0.5 if all(period.top1 >= 0.5 for period in periods) else 0.0
+        self.setAccessibleDescription("\n".join(map(_described, periods)))
+        self.update()
+
+    def mouseMoveEvent(self, event: QMouseEvent) -> None:
+        if self.periods:
+            nearest = min(
+                range(len(self.periods)), key=lambda n: abs(self._point(n, 1).x() - event.position().x())
+            )
+            QToolTip.showText(event.globalPosition().toPoint(), tip(_described(self.periods[nearest])), self)
+
+    def paintEvent(self, event: QPaintEvent) -> None:
+        if not self.periods:
+            return
+        lines = (
+            (tr("Among the three"), "good", Qt.PenStyle.DashLine, [period.top3 for period in self.periods]),
+            (
+                tr("First suggestion"),
+                "accent",
+                Qt.PenStyle.SolidLine,
+                [period.top1 for period in self.periods],
+            ),
+        )
+        with QPainter(self) as painter:
+            self._draw_axes(painter)
+            painter.setRenderHint(QPainter.RenderHint.Antialiasing)
+            legend = QRect(0, 0, self.width() - 8, line_height())
+            for name, tone, style, shares in lines:
+                legend.adjust(0, 0, -draw_text(painter, legend, name, "muted", font(0.9), RIGHT) - 6, 0)
+                points = [self._point(number, share) for number, share in enumerate(shares)]
+                painter.setPen(QPen(colour(tone), 2, style))
+                painter.drawLine(
+                    legend.right() - 22, legend.center().y() + 1, legend.right(), legend.center().y() + 1
+                )
+                legend.adjust(0, 0, -40, 0)
+                painter.drawPolyline(points)
+                painter.setPen(QPen(colour("raised"), 1.5))
+                painter.setBrush(colour(tone))
+                for point in points:
+                    painter.drawEllipse(point, 4, 4)
+
+    def _area(self) -> QRect:
+        return self.rect().adjusted(3 * line_height(), 2 * line_height(), -8, -line_height() - 10)
+
+    def _point(self, number: int, share: float) -> QPointF:
+        area = self._area().adjusted(3 * line_height(), 0, -3 * line_height(), 0)
+        across = number / (len(self.periods) - 1) if len(self.periods) > 1 else 0.5
+        return QPointF(
+            area.left() + across * area.width(), area.top() + (1 - share) / (1 - self._floor) * area.height()
+        )
+
+    def _draw_axes(self, painter: QPainter) -> None:
+        area, unit = self._area(), line_height()
+        for share in (1 - (1 - self._floor) * step / 5 for step in range(6)):
+            height = round(self._point(0, share).y())
+            painter.setPen(colour("line"))
+            painter.drawLine(area.left(), height, area.right(), height)
+            draw_text(
+                painter,
+                QRect(0, height - unit, area.left() - 8, 2 * unit),
+                percent(share),
+                "muted",
+                font(0.85),
+                RIGHT,
+            )
+        free_from = 0.0
+        for number, period in enumerate(self.periods):
+            if (middle := self._point(number, 0).x()) >= free_from:
+                slot = QRect(round(middle) - 3 * unit, area.bottom() + 8, 6 * unit, unit)
+                draw_text(painter, slot, day(period.date), "muted", font(0.85), CENTRE)
+                free_from = middle + 7 * unit
+
+
+def _described(period: Period) -> str:
+    return tr(
+        "{messages} up to {day}: first {first}, among the three {three}",
+        messages=messages(period.messages),
+        day=day(period.date),
+        first=percent(period.top1),
+        three=percent(period.top3),
+    )

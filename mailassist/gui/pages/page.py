@@ -5,13 +5,11 @@ from functools import partial
 from PySide6.QtGui import QShowEvent
 from PySide6.QtWidgets import QWidget
 
+from mailassist.gui.calls import Failure, Task
 from mailassist.gui.context import Context
-from mailassist.gui.look.empty import Placeholder
-from mailassist.gui.look.widgets import Line, column, panel, row
+from mailassist.gui.look.widgets import Line, Placeholder, column, panel, row
+from mailassist.gui.runner import REPORT, Job, Then
 from mailassist.gui.text import tr
-from mailassist.gui.work.calls import Outcome, Task
-from mailassist.gui.work.jobs import Job
-from mailassist.gui.work.worker import Then
 
 
 class Page(QWidget):
@@ -52,26 +50,30 @@ class Page(QWidget):
         """Starts a job in place of this screen's last, with a notice while it runs or if it is stopped."""
         area = within or self.placeholder
 
-        def ended(outcome: Outcome) -> None:
+        def finish(result: object) -> None:
+            self._job = None
+            then(result)
+
+        def stopped() -> None:
             if self._job is job:
                 self._job = None
-                if outcome.cancelled or outcome.failure:
-                    again = partial(self.compute, title, text, task, *arguments, then=then, within=within)
-                    area.show_notice(
-                        "warning", tr("{job} was stopped", job=title), "", tr("Try Again"), again
-                    )
-                else:
-                    then(outcome.value)
+                again = partial(self.compute, title, text, task, *arguments, then=then, within=within)
+                area.show_notice("warning", tr("{job} was stopped", job=title), "", tr("Try Again"), again)
+
+        def fail(failure: Failure) -> None:
+            stopped()
+            self.session.failed.emit(failure)
 
         self.stop_computing()
         area.show_notice("history", f"{title}…", text)
-        job = self._job = self.session.jobs.start(title, task, *arguments)
-        job.finished.connect(ended)
+        job = self._job = self.session.runner.run(
+            REPORT, task, *arguments, then=finish, otherwise=fail, stopped=stopped, title=title
+        )
 
     def stop_computing(self) -> None:
         if job := self._job:
             self._job = None
-            job.cancel()
+            self.session.runner.cancel(job)
 
     def showEvent(self, event: QShowEvent) -> None:
         if not event.spontaneous():

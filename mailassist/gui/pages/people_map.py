@@ -1,24 +1,39 @@
 """People on a plane, the similar ones close together. It can be zoomed, dragged and clicked."""
 
 from collections import Counter
-from typing import TYPE_CHECKING
 
 from PySide6.QtCore import QPointF, QRect, Qt, Signal
-from PySide6.QtGui import QFontMetrics, QKeyEvent, QMouseEvent, QPainter, QPaintEvent, QPen, QWheelEvent
+from PySide6.QtGui import (
+    QColor,
+    QFontMetrics,
+    QKeyEvent,
+    QMouseEvent,
+    QPainter,
+    QPaintEvent,
+    QPen,
+    QWheelEvent,
+)
 from PySide6.QtWidgets import QToolTip, QWidget
 
 from mailassist.gui.look.painting import draw_text, line_height
 from mailassist.gui.look.theme import colour, font, strong
 from mailassist.gui.look.widgets import column, icon_button, row, tip
-from mailassist.gui.pages.markers import KINDS, draw_legend, draw_marker
 from mailassist.gui.text import tr
-
-if TYPE_CHECKING:
-    from mailassist.services.people import Point
+from mailassist.services.people import Point
 
 _MOST_ZOOM = 40
 _REACH = 14  # pixels within which a click finds a person
 _MOST_LABELS = 70
+
+_SHAPES = (
+    ("#6570e8", ()),
+    ("#e08a1e", ((-4, -4), (4, -4), (4, 4), (-4, 4))),
+    ("#22a06b", ((0, -6), (5.5, 4), (-5.5, 4))),
+    ("#d9548c", ((0, -6), (6, 0), (0, 6), (-6, 0))),
+    ("#2a9fd0", ((0, 6), (5.5, -4), (-5.5, -4))),
+    ("#a06be0", ((0, -7), (2, -2), (7, 0), (2, 2), (0, 7), (-2, 2), (-7, 0), (-2, -2))),
+)
+_KINDS = len(_SHAPES)
 
 
 class PeopleMap(QWidget):
@@ -42,10 +57,10 @@ class PeopleMap(QWidget):
         )
         self.setLayout(column(row(None, *buttons, spacing=0), None, margins=6))
 
-    def show_points(self, points: list["Point"]) -> None:
+    def show_points(self, points: list[Point]) -> None:
         self.points = points
         usual = Counter((point.folder.id, point.folder.name) for point in points if point.folder)
-        self._folders = [folder for folder, _ in usual.most_common(KINDS)]
+        self._folders = [folder for folder, _ in usual.most_common(_KINDS)]
         self._zoom_by(0)
 
     def select(self, address: str) -> None:
@@ -55,7 +70,7 @@ class PeopleMap(QWidget):
                 self._centre = QPointF(point.x, point.y)
         self.update()
 
-    def place_of(self, point: "Point") -> QPointF:
+    def place_of(self, point: Point) -> QPointF:
         across, down = self._scale()
         return self._middle() + QPointF(
             (point.x - self._centre.x()) * across, (point.y - self._centre.y()) * down
@@ -68,9 +83,9 @@ class PeopleMap(QWidget):
         with QPainter(self) as painter:
             painter.setRenderHint(QPainter.RenderHint.Antialiasing)
             for point, place in reversed(seen):
-                draw_marker(painter, place, kinds.get(point.folder.id if point.folder else 0))
+                _draw_marker(painter, place, kinds.get(point.folder.id if point.folder else 0))
             self._draw_names(painter, sorted(seen, key=lambda each: each[0].person.address != self._selected))
-            draw_legend(painter, self.rect(), [name for _, name in self._folders])
+            _draw_legend(painter, self.rect(), [name for _, name in self._folders])
 
     def wheelEvent(self, event: QWheelEvent) -> None:
         self._zoom_by(1.25 ** (event.angleDelta().y() / 120), event.position())
@@ -104,7 +119,7 @@ class PeopleMap(QWidget):
     def _scale(self) -> tuple[float, float]:
         return max(self.width() - 70, 1) * self.zoom, max(self.height() - 8 * line_height(), 1) * self.zoom
 
-    def _near(self, place: QPointF) -> "Point | None":
+    def _near(self, place: QPointF) -> Point | None:
         nearest = min(
             self.points, key=lambda point: (self.place_of(point) - place).manhattanLength(), default=None
         )
@@ -122,7 +137,7 @@ class PeopleMap(QWidget):
         if self.zoom == 1:
             self._centre = QPointF(0.5, 0.5)
 
-    def _draw_names(self, painter: QPainter, seen: list[tuple["Point", QPointF]]) -> None:
+    def _draw_names(self, painter: QPainter, seen: list[tuple[Point, QPointF]]) -> None:
         """As many as fit without overlapping, the most frequent people first."""
         taken: list[QRect] = []
         markers = [
@@ -149,6 +164,33 @@ class PeopleMap(QWidget):
                 draw_text(painter, area, name, "text" if selected else "muted", face)
 
 
-def _described(point: "Point") -> str:
+def _described(point: Point) -> str:
     folder = tr("Mostly filed in {folder}", folder=point.folder.path) if point.folder else ""
     return "\n".join(filter(None, (point.person.name, point.person.address, folder)))
+
+
+def _draw_marker(painter: QPainter, place: QPointF, kind: int | None) -> None:
+    ink, corners = (colour("faint").name(), ()) if kind is None else _SHAPES[kind]
+    painter.setPen(Qt.PenStyle.NoPen)
+    painter.setBrush(QColor(ink))
+    if corners:
+        painter.drawPolygon([place + QPointF(*corner) for corner in corners])
+    else:
+        radius = 3 if kind is None else 4.8
+        painter.drawEllipse(place, radius, radius)
+
+
+def _draw_legend(painter: QPainter, within: QRect, names: list[str]) -> None:
+    """On two lines at the foot."""
+    if not names:
+        return
+    height = line_height() + 2
+    band = QRect(within.left(), within.bottom() - 2 * height - 12, within.width(), 2 * height + 13)
+    painter.fillRect(band, colour("base"))
+    slot = QRect(14, band.top() + 5, within.width() - 28, height)
+    slot.adjust(draw_text(painter, slot, tr("Mostly filed in"), "muted", font(0.85)) + 14, 0, 0, 0)
+    for kind, name in enumerate(names):
+        if QFontMetrics(font(0.85)).horizontalAdvance(name) + 16 > slot.width():
+            slot = QRect(14, slot.top() + height, within.width() - 28, height)
+        _draw_marker(painter, QPointF(slot.left() + 5, slot.center().y() + 1), kind)
+        slot.adjust(draw_text(painter, slot.adjusted(16, 0, 0, 0), name, "text", font(0.85)) + 30, 0, 0, 0)

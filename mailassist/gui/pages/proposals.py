@@ -1,23 +1,18 @@
 """Folders proposed for unsorted mail, each with a preview. Nothing moves until one is accepted."""
 
 from functools import partial
-from typing import TYPE_CHECKING
 
 from PySide6.QtWidgets import QSplitter
 
 from mailassist.gui.context import Context
-from mailassist.gui.dates import short_date
-from mailassist.gui.dialogs.asking import ask_text
-from mailassist.gui.look.rows import Entry, EntryList
+from mailassist.gui.look.dialogs import ask_text
+from mailassist.gui.look.lists import Entry, EntryList
 from mailassist.gui.look.widgets import Button, Line, column, panel, row
-from mailassist.gui.mailbox.model import sender_of, subject_of
+from mailassist.gui.mailbox.message_list import sender_of, subject_of
 from mailassist.gui.pages.page import Page
-from mailassist.gui.text import messages, tr, trn
-from mailassist.gui.work import exploring
+from mailassist.gui.text import messages, short_date, tr, trn
 from mailassist.services.library import ids_within, summaries
-
-if TYPE_CHECKING:
-    from mailassist.services.proposals import Proposal
+from mailassist.services.proposals import Proposal, accept, propose
 
 _MOST_PREVIEWED = 500
 
@@ -68,12 +63,12 @@ class ProposalsPage(Page):
             tr("For the mail in {folder}. Nothing moves until you accept.", folder=self.session.path(folder))
         )
         text = tr("Mail is grouped by its subject matter, senders and lists.")
-        self.compute(tr("Proposing folders"), text, exploring.propose, folder, then=self._receive)
+        self.compute(tr("Proposing folders"), text, propose, folder, then=self._receive)
 
     def enter(self) -> None:
         self._follow_filings()
 
-    def _receive(self, proposals: list["Proposal"]) -> None:
+    def _receive(self, proposals: list[Proposal]) -> None:
         self._proposals = proposals
         if proposals:
             self._show()
@@ -85,7 +80,7 @@ class ProposalsPage(Page):
         if self._proposals and self.isVisible():
             self._show()
 
-    def _unfiled(self, proposal: "Proposal") -> list[int]:
+    def _unfiled(self, proposal: Proposal) -> list[int]:
         still_there = set(ids_within(self.session.library, proposal.messages, [self._source or 0]))
         return [message for message in proposal.messages if message in still_there]
 
@@ -107,7 +102,7 @@ class ProposalsPage(Page):
             back = partial(self.context.show_folder.emit, self._source)
             self.placeholder.show_notice("check", tr("No proposals left"), text, tr("Back to the Mail"), back)
 
-    def _show_preview(self, proposal: "Proposal | None") -> None:
+    def _show_preview(self, proposal: Proposal | None) -> None:
         if proposal:
             ids = self._unfiled(proposal)
             self.name.setText(proposal.name)
@@ -129,9 +124,9 @@ class ProposalsPage(Page):
                 for each in summaries(self.session.library, ids[:_MOST_PREVIEWED])
             )
 
-    def _accept(self, proposals: list["Proposal"]) -> None:
+    def _accept(self, proposals: list[Proposal]) -> None:
         if not self.context.filer.pending:
-            self.context.filer.file_with(exploring.accept_proposals, self._source, proposals)
+            self.context.filer.file_with(accept, self._source, proposals)
 
     def _dismiss(self) -> None:
         self._proposals = [each for each in self._proposals if each is not self.list.value]
@@ -141,7 +136,9 @@ class ProposalsPage(Page):
         proposal = self.list.value
 
         def rename(name: str) -> None:
-            proposal.name = name
+            self._proposals = [
+                each._replace(name=name) if each is proposal else each for each in self._proposals
+            ]
             self._show()
 
         hint = tr("A slash makes a subfolder, as in Work/Invoices.")

@@ -7,9 +7,8 @@ from PySide6.QtGui import QKeyEvent, QPainter, QPaintEvent
 from PySide6.QtWidgets import QAbstractButton, QLabel, QWidget
 
 from mailassist.gui.context import Context
-from mailassist.gui.look.icons import app_icon, draw_icon
 from mailassist.gui.look.painting import CENTRE, draw_box, draw_text, line_height
-from mailassist.gui.look.theme import font, strong
+from mailassist.gui.look.theme import app_icon, draw_icon, font, strong
 from mailassist.gui.look.widgets import column, label, row
 from mailassist.gui.text import tr
 
@@ -65,21 +64,22 @@ class WelcomePage(QWidget):
             each.setAlignment(CENTRE)
         self.setLayout(column(None, logo, 10, *texts, 20, row(None, self._list, None), 16, promise, None, 30))
         importing = tr("mbox, Thunderbird, Apple Mail, Maildir or Takeout. Or drop it here.")
-        self.add_way("import", tr("Import a file or folder"), importing, context.commands.import_mail.trigger)
-        self.add_way(
+        self._add_way(
+            "import", tr("Import a file or folder"), importing, context.commands.import_mail.trigger
+        )
+        connecting = tr("Gmail, Outlook, iCloud or any IMAP server, beside your mail client")
+        self._add_way(
+            "server", tr("Connect to your mail server"), connecting, context.commands.add_account.trigger
+        )
+        self._add_way(
             "spark", tr("Try the sample"), tr("An invented mailbox to play with"), self.sample_wanted.emit
         )
 
-    def add_way(
-        self, icon: str, title: str, detail: str, chosen: Callable[[], object], place: int = 99
-    ) -> Way:
+    def _add_way(self, icon: str, title: str, detail: str, chosen: Callable[[], object]) -> None:
         way = Way(icon, title, detail)
         way.clicked.connect(lambda: chosen())
-        self.ways.insert(place, way)
-        self._list.insertWidget(self.ways.index(way), way)
-        for first, second in zip(self.ways, self.ways[1:], strict=False):
-            self.setTabOrder(first, second)
-        return way
+        self.ways.append(way)
+        self._list.addWidget(way)
 
     def take_focus(self) -> None:
         self.ways[0].setFocus()

@@ -1,26 +1,105 @@
-"""The open message under its suggestions."""
+"""The open message under its suggestions, and its source."""
 
-from PySide6.QtCore import Signal
-from PySide6.QtWidgets import QSizePolicy, QWidget
+from typing import NamedTuple
 
+from PySide6.QtCore import Qt
+from PySide6.QtGui import QPainter, QPaintEvent
+from PySide6.QtWidgets import QAbstractButton, QSizePolicy, QWidget
+
+from mailassist.gui.calls import Failure
 from mailassist.gui.context import Context
-from mailassist.gui.look.empty import Placeholder
-from mailassist.gui.look.widgets import Line, column, panel
-from mailassist.gui.reading.attachments import Attachments
+from mailassist.gui.look.dialogs import Dialog, fixed_text
+from mailassist.gui.look.painting import draw_avatar, draw_box
+from mailassist.gui.look.theme import strong
+from mailassist.gui.look.widgets import Line, Placeholder, column, label, panel, row, tip
+from mailassist.gui.mailbox.message_list import sender_of, subject_of
+from mailassist.gui.reading.attachments import Attachments, AttachmentsOnServer
 from mailassist.gui.reading.body import Body
-from mailassist.gui.reading.header import Header
 from mailassist.gui.reading.suggestions import SuggestionBar
-from mailassist.gui.reading.topics import TopicsBar
-from mailassist.gui.text import tr, trn
-from mailassist.gui.work import opening
-from mailassist.gui.work.calls import Failure
-from mailassist.gui.work.opening import Opened
+from mailassist.gui.runner import READ
+from mailassist.gui.session import Session
+from mailassist.gui.tags import TopicsBar, topics_of
+from mailassist.gui.text import long_date, tr, trn
+from mailassist.mail.display import Display, render, source_text
+from mailassist.mail.message import Message, Person
+from mailassist.mail.parsing import parse_message
 from mailassist.records import Summary
+from mailassist.services.library import Library, original
+
+_LONGEST_SUBJECT = 160
+_MOST_RECIPIENTS = 40
+
+
+class Avatar(QAbstractButton):
+    def __init__(self, side: int) -> None:
+        super().__init__()
+        self.person = Person("", "")
+        self.setFixedSize(side, side)
+        self.setFocusPolicy(Qt.FocusPolicy.TabFocus)
+
+    def paintEvent(self, event: QPaintEvent) -> None:
+        with QPainter(self) as painter:
+            draw_avatar(painter, self.rect(), *self.person)
+            if self.hasFocus():
+                draw_box(painter, self.rect(), None, "fill", self.width() / 2)
+
+
+class Header(QWidget):
+    def __init__(self, context: Context) -> None:
+        super().__init__()
+        self._session = context.session
+        self.subject = label(wrap=True)
+        self.subject.setFont(strong(1.35))
+        self.subject.setTextInteractionFlags(Qt.TextInteractionFlag.TextSelectableByMouse)
+        self.subject.setFocusPolicy(Qt.FocusPolicy.NoFocus)
+        self.subject.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Preferred)
+        self.avatar = Avatar(38)
+        self.avatar.setAccessibleName(tr("About the sender"))
+        self.avatar.setToolTip(tip(tr("About the sender")))
+        self.avatar.setCursor(Qt.CursorShape.PointingHandCursor)
+        self.avatar.clicked.connect(context.commands.sender.trigger)
+        self.sender_name, self.address = Line(bold=True), Line(tone="muted", scale=0.94)
+        self.recipients, self.folders = Line(tone="muted", scale=0.94), Line(tone="muted", scale=0.94)
+        self.date = label(kind="muted")
+        self.date.setFont(self.address.font())
+        for long in (self.address, self.recipients):
+            long.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Preferred)
+        first, second = row(self.sender_name, self.address, self.date), row(self.recipients, self.folders)
+        first.setStretchFactor(self.address, 1)
+        second.setStretchFactor(self.recipients, 1)
+        people = row(self.avatar, column(first, second, spacing=1), spacing=10)
+        self.setLayout(column(self.subject, people, spacing=10, margins=(20, 14, 20, 8)))
+
+    def show_summary(self, message: Summary) -> None:
+        subject = subject_of(message)
+        self.subject.setText(subject[:_LONGEST_SUBJECT] + "…" * (len(subject) > _LONGEST_SUBJECT))
+        self.subject.setToolTip(tip(subject) if len(subject) > _LONGEST_SUBJECT else "")
+        self.avatar.person = Person(message.sender_name, message.sender)
+        self.avatar.update()
+        self.sender_name.setText(sender_of(message)[:80])
+        self.address.setText(message.sender if message.sender_name else "")
+        self.date.setText(long_date(message.date))
+        self.folders.setText(", ".join(map(self._session.path, message.folders))[:60])
+
+    def show_recipients(self, recipients: tuple[Person, ...]) -> None:
+        shown = recipients[:_MOST_RECIPIENTS]
+        names = ", ".join(name or address for name, address in shown)
+        self.recipients.setText(tr("To {names}", names=names) if names else "")
+        self.recipients.setToolTip(tip("\n".join(f"{name} <{address}>".strip() for name, address in shown)))
+
+
+class Opened(NamedTuple):
+    id: int
+    message: Message
+    display: Display
+
+
+def open_message(library: Library, message: int) -> Opened:
+    raw = original(library, message)
+    return Opened(message, parse_message(raw), render(raw))
 
 
 class ReadingPane(QWidget):
-    message_shown = Signal(object)  # its Opened
-
     def __init__(self, context: Context) -> None:
         super().__init__()
         self._session = context.session
@@ -28,7 +107,9 @@ class ReadingPane(QWidget):
         self.header = Header(context)
         self.note = Line(tone="muted", scale=0.9)
         self.attachments = Attachments(self._session)
-        self.extras = column(self.note, self.attachments, spacing=6, margins=(20, 2, 20, 8))
+        self.on_server = AttachmentsOnServer(context)
+        self.on_server.fetched.connect(self._follow_fetch)
+        self.extras = column(self.note, self.attachments, self.on_server, spacing=6, margins=(20, 2, 20, 8))
         self.body = Body()
         self.topics = TopicsBar(context)
         self.topics.setSizePolicy(QSizePolicy.Policy.Preferred, QSizePolicy.Policy.Maximum)
@@ -51,7 +132,7 @@ class ReadingPane(QWidget):
         self.suggestions.holding = single.folders if single else []
         if single is None:
             self.opened = None
-            self._session.viewer.withdraw("open")
+            self._session.runner.withdraw("open")
             if message:
                 title = trn("{n} message selected", "{n} messages selected", count)
                 self.placeholder.show_notice("all", title, tr("Press 1, 2 or 3, or drag them onto a folder."))
@@ -67,9 +148,9 @@ class ReadingPane(QWidget):
     def reload(self) -> None:
         """Reads the open message from the library again."""
         if self._wanted:
-            self._session.viewer.withdraw("topics")
-            self._session.viewer.ask(
-                opening.open_message, self._wanted.id, then=self._show, otherwise=self._explain, key="open"
+            self._session.runner.withdraw("topics")
+            self._session.runner.run(
+                READ, open_message, self._wanted.id, then=self._show, otherwise=self._explain, key="open"
             )
 
     def _show(self, opened: Opened) -> None:
@@ -83,18 +164,44 @@ class ReadingPane(QWidget):
             note = trn("{n} remote picture was not loaded.", "{n} remote pictures were not loaded.", blocked)
         self.note.setText(note)
         self.note.setVisible(bool(opened.message.problem or display.blocked_pictures))
-        self.attachments.show_attachments(display.attachments)
+        # Attachments that are still on the server hold placeholders, which must not be saved.
+        is_trimmed = self.on_server.show_message(opened.id, display.attachments)
+        self.attachments.show_attachments([] if is_trimmed else display.attachments)
         self.placeholder.show_content()
         self.body.show_display(display)
-        self.message_shown.emit(opened)
+
+    def _follow_fetch(self, message: int) -> None:
+        if self.opened and self.opened.id == message:
+            self.reload()
 
     def _describe(self) -> None:
         if self.opened and self._wanted and self.opened.id == self._wanted.id:
-            self._session.viewer.ask(
-                opening.topics_of, self.opened, then=self.topics.show_topics, key="topics"
+            self._session.runner.run(
+                READ,
+                topics_of,
+                self.opened.id,
+                self.opened.message,
+                then=self.topics.show_topics,
+                key="topics",
             )
 
     def _explain(self, failure: Failure) -> None:
         self.placeholder.show_notice("warning", tr("This message cannot be shown"))
         if failure.is_bug:
             self._session.failed.emit(failure)
+
+
+def show_source(parent: QWidget, session: Session, message: int) -> None:
+    def show(source: str) -> None:
+        dialog = Dialog(parent, tr("Message source"))
+        view = fixed_text(source, tr("Message source"))
+        dialog.add_buttons(tr("Close"), can_cancel=False)
+        dialog.lay_out(view)
+        dialog.resize(820, 580)
+        dialog.open()
+
+    session.runner.run(READ, _source_of, message, then=show, key="source")
+
+
+def _source_of(library: Library, message: int) -> str:
+    return source_text(original(library, message))

@@ -1,0 +1,320 @@
+"""Lists, adds, edits and removes accounts."""
+
+from functools import partial
+
+from PySide6.QtCore import QStandardPaths, Qt, QTimer, Signal
+from PySide6.QtWidgets import QComboBox, QFileDialog, QFormLayout, QLineEdit, QSizePolicy, QSpinBox, QWidget
+
+from mailassist.gui.calls import Failure
+from mailassist.gui.context import Context
+from mailassist.gui.look.dialogs import Dialog, confirm
+from mailassist.gui.look.lists import Entry, ListPage
+from mailassist.gui.look.widgets import Button, column, label, panel, row
+from mailassist.gui.runner import LIBRARY, NETWORK, Job
+from mailassist.gui.session import Session
+from mailassist.gui.text import messages, tr, trn
+from mailassist.gui.watchers import Watchers
+from mailassist.records import Account
+from mailassist.services.accounts import remove_account, save_account, server_of
+from mailassist.services.servers import (
+    OAUTH_PROVIDERS,
+    STARTTLS_PORT,
+    TLS_PORT,
+    Credentials,
+    Provider,
+    Server,
+    provider_at,
+    provider_of,
+)
+from mailassist.services.sync.events import State
+
+PASSWORD, COMMAND = "password", "command"
+
+
+class AccountForm(QWidget):
+    changed = Signal()
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.user = QLineEdit(placeholderText=tr("you@example.org, or your user name"))
+        self.method = QComboBox()
+        for text, method in (
+            (tr("Password"), PASSWORD),
+            (tr("A command that prints the password"), COMMAND),
+            (tr("Google, in the browser"), "google"),
+            (tr("Microsoft, in the browser"), "microsoft"),
+        ):
+            self.method.addItem(text, method)
+        self.password = QLineEdit(echoMode=QLineEdit.EchoMode.Password)
+        self.command = QLineEdit(placeholderText="pass show mail")
+        self.client_id = QLineEdit()
+        self.client_secret = QLineEdit(echoMode=QLineEdit.EchoMode.Password)
+        self.hint = label(wrap=True)
+        self.host = QLineEdit(placeholderText="imap.example.org")
+        self.port = QSpinBox(minimum=1, maximum=65535, value=TLS_PORT)
+        self.port.setButtonSymbols(QSpinBox.ButtonSymbols.NoButtons)
+        self.security = QComboBox()
+        self.security.addItems(["TLS", "STARTTLS"])
+        self.ca_file = QLineEdit(placeholderText=tr("Only for a private server or a bridge"))
+        self.name = QLineEdit()
+        self._hint_box = panel(column(self.hint, margins=(10, 8, 10, 8)), "note")
+        self._token_command = ""  # set on the command line, for an account with OAuth
+        self._is_filled_in = True  # the server's fields are still the address's own
+        self._lay_out()
+
+        self.user.textChanged.connect(self._follow_address)
+        self.host.textEdited.connect(lambda text: setattr(self, "_is_filled_in", not text))
+        self.security.currentIndexChanged.connect(self._follow_security)
+        self.method.currentIndexChanged.connect(self._refresh)
+        self.port.valueChanged.connect(self._refresh)
+        for field in (self.user, self.password, self.command, self.client_id, self.client_secret, self.host):
+            field.textChanged.connect(self._refresh)
+        self._refresh()
+
+    @property
+    def server(self) -> Server:
+        method = self.method.currentData()
+        oauth = method if method in OAUTH_PROVIDERS else ""
+        return Server(
+            host=self.host.text().strip(),
+            user=self.user.text().strip(),
+            port=self.port.value(),
+            starttls=bool(self.security.currentIndex()),
+            ca_file=self.ca_file.text().strip(),
+            password_command=self.command.text().strip()
+            if method == COMMAND
+            else oauth and self._token_command,
+            oauth=oauth,
+            client_id=self.client_id.text().strip() if oauth else "",
+        )
+
+    @property
+    def secret(self) -> str:
+        field = {PASSWORD: self.password, "google": self.client_secret}.get(self.method.currentData())
+        return field.text() if field else ""
+
+    @property
+    def is_complete(self) -> bool:
+        """A secret that is left empty is asked for, unless it is already known."""
+        server = self.server
+        has_method = self.method.currentData() == PASSWORD or server.password_command or server.client_id
+        return bool(server.user and server.host and has_method)
+
+    def show_account(self, name: str, server: Server) -> None:
+        self._is_filled_in, self._token_command = False, server.oauth and server.password_command
+        self.name.setText(name)
+        self.user.setText(server.user)
+        self.command.setText(server.password_command)
+        self.client_id.setText(server.client_id)
+        self.ca_file.setText(server.ca_file)
+        self._show_server(server, server.oauth or (COMMAND if server.password_command else PASSWORD))
+        self.password.setPlaceholderText(tr("Unchanged"))
+        self.client_secret.setPlaceholderText(tr("Unchanged"))
+
+    def _lay_out(self) -> None:
+        self._form = form = QFormLayout(self, verticalSpacing=9, horizontalSpacing=14)
+        form.setContentsMargins(0, 0, 0, 0)
+        form.setFieldGrowthPolicy(QFormLayout.FieldGrowthPolicy.AllNonFixedFieldsGrow)
+        form.addRow(tr("Address"), self.user)
+        form.addRow(tr("Sign in with"), self.method)
+        form.addRow(tr("Password"), self.password)
+        form.addRow(tr("Command"), self.command)
+        form.addRow(tr("Client ID"), self.client_id)
+        form.addRow(tr("Client secret"), self.client_secret)
+        form.addRow("", self._hint_box)
+        form.addRow(tr("Server"), row(self.host, self.port, self.security))
+        form.addRow(tr("CA file"), row(self.ca_file, Button(tr("Choose…"), self._choose_ca_file)))
+        form.addRow(tr("Show it as"), self.name)
+        for number in range(form.rowCount()):
+            if (item := form.itemAt(number, QFormLayout.ItemRole.LabelRole)) and (name := item.widget()):
+                name.setContentsMargins(0, 3, 0, 0)  # level with the text in the padded fields
+        self.port.setSizePolicy(QSizePolicy.Policy.Fixed, QSizePolicy.Policy.Ignored)
+        self.host.setAccessibleName(tr("Server"))
+        self.port.setAccessibleName(tr("Port"))
+        self.security.setAccessibleName(tr("Encryption"))
+        self.ca_file.setAccessibleName(tr("CA file"))
+
+    def _follow_address(self, address: str) -> None:
+        self.name.setPlaceholderText(address.strip())
+        if self._is_filled_in:
+            provider = provider_of(address) or Provider("", "", "")
+            method = self.method.currentData() if provider.takes_password else provider.oauth
+            if method in OAUTH_PROVIDERS and provider.host and method != provider.oauth:
+                method = PASSWORD
+            self._show_server(Server(provider.host, address, provider.port, provider.starttls), method)
+
+    def _show_server(self, server: Server, method: str) -> None:
+        self.host.setText(server.host)
+        self.security.setCurrentIndex(server.starttls)
+        self.port.setValue(server.port)
+        self.method.setCurrentIndex(self.method.findData(method))
+
+    def _follow_security(self, starttls: int) -> None:
+        if self.port.value() in (TLS_PORT, STARTTLS_PORT):
+            self.port.setValue(STARTTLS_PORT if starttls else TLS_PORT)
+
+    def _refresh(self) -> None:
+        method, provider = self.method.currentData(), provider_at(self.host.text().strip(), self.port.value())
+        if method in OAUTH_PROVIDERS:
+            hint = tr("Register an application with the provider to get a client ID. The manual shows how.")
+        else:
+            hint = provider.hint if provider else ""
+        self.hint.setText(hint)
+        for field, is_shown in (
+            (self.password, method == PASSWORD),
+            (self.command, method == COMMAND),
+            (self.client_id, method in OAUTH_PROVIDERS),
+            (self.client_secret, method == "google"),
+            (self._hint_box, bool(hint)),
+        ):
+            self._form.setRowVisible(field, is_shown)
+        self.changed.emit()
+
+    def _choose_ca_file(self) -> None:
+        home = QStandardPaths.writableLocation(QStandardPaths.StandardLocation.HomeLocation)
+        if path := QFileDialog.getOpenFileName(self, tr("Choose the CA file"), home)[0]:
+            self.ca_file.setText(path)
+
+
+class AccountDialog(Dialog):
+    added = Signal(object)  # the new account's id
+
+    def __init__(
+        self, parent: QWidget, session: Session, watchers: Watchers, account: Account | None
+    ) -> None:
+        super().__init__(parent, tr("Edit account") if account else tr("Add an IMAP account"), 600)
+        self._session, self._watchers, self._account = session, watchers, account and account.id
+        self._attempt: Job | None = None
+        self._is_holding = False
+        self._last_field: QWidget | None = None
+        state = watchers.states.get(self._account or 0)
+        self._was_signed_out = state is not None and state.state is State.SIGNED_OUT
+        self.form = AccountForm()
+        if account:
+            self.form.show_account(account.name, server_of(session.library, account.id))
+        self.waiting, self.problem = label(kind="muted", wrap=True), label(kind="danger", wrap=True)
+        self.problem.setTextInteractionFlags(Qt.TextInteractionFlag.TextSelectableByMouse)
+        self.submit = self.add_buttons(tr("Save") if account else tr("Connect"))
+        promise = tr("Keep using your usual mail client. Nothing on the server moves until you file it.")
+        self.lay_out(label(promise, "muted", wrap=True), 4, self.form, None, self.waiting, self.problem)
+        self.form.changed.connect(self._refresh)
+        self._refresh()
+        self.form.user.setFocus()
+
+    def accept(self) -> None:
+        if self._attempt or not self.form.is_complete:
+            return
+        server, secret, ask = self.form.server, self.form.secret, self._watchers.prompts.ask
+        save = partial(
+            save_account,
+            name=self.form.name.text().strip() or server.user,
+            server=server,
+            ask=lambda question: secret or ask(question),
+            account=self._account,
+            new_secret=bool(secret) or self._was_signed_out,
+        )
+        if not self._is_holding:
+            self._is_holding = True
+            self._watchers.hold(self._account)
+        self._last_field = self.focusWidget()  # disabling the form takes the focus away
+        self._attempt = self._session.runner.run(NETWORK, save, then=self._finish, otherwise=self._explain)
+        in_browser = tr("Waiting for you to sign in, in your browser…")
+        self.waiting.setText(in_browser if server.oauth else tr("Connecting to {host}…", host=server.host))
+        self.problem.clear()
+        self._refresh()
+
+    def reject(self) -> None:
+        if self._attempt:
+            self._session.runner.cancel(self._attempt)
+        if self._is_holding:
+            self._is_holding = False
+            self._watchers.release()
+        super().reject()
+
+    def _finish(self, saved: tuple[Account, Credentials]) -> None:
+        account, credentials = saved
+        self._attempt, self._is_holding = None, False
+        self._watchers.release(account.id, credentials)
+        if not credentials.is_kept:
+            self._session.notify(tr("There is no keyring, so you will be asked to sign in at each start"))
+        if self._account is None:
+            self.added.emit(account.id)
+        super().accept()
+
+    def _explain(self, failure: Failure) -> None:
+        self._attempt = None
+        if failure.is_bug:
+            self._session.failed.emit(failure)
+        else:
+            self.problem.setText(failure.text)
+        self._refresh()
+        (self._last_field or self.submit).setFocus()
+
+    def _refresh(self) -> None:
+        is_busy = self._attempt is not None
+        self.form.setEnabled(not is_busy)
+        self.submit.setEnabled(not is_busy and self.form.is_complete)
+        self.waiting.setVisible(is_busy)
+        self.problem.setVisible(bool(self.problem.text()))
+        QTimer.singleShot(0, self, self._fit)
+
+    def _fit(self) -> None:
+        """Rows come and go, and wrapped text does not make a window grow by itself."""
+        if layout := self.layout():
+            layout.activate()
+            self.resize(self.width(), layout.totalHeightForWidth(self.width()))
+
+
+class AccountsPage(ListPage):
+    def __init__(self, context: Context) -> None:
+        explanation = tr("Mail is only ever filed within its own account.")
+        super().__init__(tr("Accounts"), explanation, "inbox", tr("No accounts yet"))
+        self._session = session = context.session
+        add = Button(tr("Add IMAP Account…"), context.commands.add_account.trigger)
+        add.setEnabled(context.commands.add_account.isEnabled())
+        self.buttons.insertWidget(0, add)
+        self.edit = self.add_row_button(tr("Edit…"), context.edit_account.emit)
+        self.list.moved.connect(self._follow_selection)
+        self.remove = self.add_row_button(tr("Remove…"), self._confirm_removal, "danger")
+        session.folders_changed.connect(self._refresh)
+        self._refresh()
+
+    def _refresh(self) -> None:
+        self.show_entries(map(self._entry, self._session.accounts.values()))
+        self._follow_selection(self.list.value)
+
+    def _follow_selection(self, account: Account | None) -> None:
+        self.edit.setEnabled(bool(account and account.remote))
+
+    def _entry(self, account: Account) -> Entry:
+        sizes = [folder.size for folder in self._session.folders.values() if folder.account == account.id]
+        detail = trn(
+            "{messages} in {n} folder", "{messages} in {n} folders", len(sizes), messages=messages(sum(sizes))
+        )
+        icon, kind = ("server", tr("IMAP")) if account.remote else ("inbox", tr("Imported"))
+        return Entry(account, account.name, icon, kind, detail)
+
+    def _confirm_removal(self, account: Account) -> None:
+        text = tr(
+            "Its mail, its filings and all that was learned from it are deleted from this computer, and "
+            "this cannot be undone. Imported files and mail on a server are left alone."
+        )
+        confirm(
+            self,
+            tr("Remove {account}?", account=account.name),
+            text,
+            tr("Remove"),
+            partial(self._remove, account),
+        )
+
+    def _remove(self, account: Account) -> None:
+        session = self._session
+        session.prepare_removal([account.id])
+        session.runner.run(
+            LIBRARY,
+            remove_account,
+            account.id,
+            then=lambda _: session.notify(tr("Removed {account}", account=account.name)),
+            title=tr("Removing {account}", account=account.name),
+            can_cancel=False,
+        )

@@ -1,0 +1,217 @@
+"""Calls a task on a library, here or in a child process. A child imports this module, so it has no Qt."""
+
+import ctypes
+import multiprocessing
+import os
+import sys
+import threading
+import time
+from collections.abc import Callable, Sequence
+from contextlib import suppress
+from functools import partial
+from multiprocessing.connection import Connection
+from multiprocessing.process import BaseProcess
+from pathlib import Path
+from typing import Any, Literal, NamedTuple, TypeVar
+
+from mailassist.errors import UserError
+from mailassist.log import start_log, trace_of
+from mailassist.parallel import serve_parent
+from mailassist.progress import Cancelled, Progress
+from mailassist.records import Insights, Verdict
+from mailassist.services.library import Library
+
+Task = Callable[..., Any]  # It takes a Library first.
+Order = Literal["pause", "resume", "cancel"]
+Kept = TypeVar("Kept")
+
+_NICENESS = 10
+_BELOW_NORMAL_PRIORITY_CLASS = 0x4000
+_SECONDS_BETWEEN_REPORTS = 0.1
+
+
+class Failure(NamedTuple):
+    text: str
+    is_bug: bool = False  # then the text is a traceback
+
+
+class Outcome(NamedTuple):
+    value: Any = None
+    failure: Failure | None = None
+    cancelled: bool = False
+
+
+def failure_of(error: BaseException) -> Failure:
+    if isinstance(error, UserError):
+        return Failure(error.in_window)
+    return Failure(trace_of(error), is_bug=True)
+
+
+class WorkersLibrary(Library):
+    """Also holds the models that its worker has loaded."""
+
+    def __init__(self, folder: Path) -> None:
+        super().__init__(folder)
+        self.models: dict[object, Any] = {}
+
+    def kept(self, build: Callable[[Library], Kept]) -> Kept:
+        if build not in self.models:
+            self.models[build] = build(self)
+        model: Kept = self.models[build]
+        return model
+
+
+def on_kept(build: Callable[[Library], Kept], method: Callable[..., Any]) -> Task:
+    """Makes a task of a method, such as `Searcher.search`, whose object the worker builds once and keeps."""
+    return partial(_call_kept, build, method)
+
+
+def _call_kept(build: Task, method: Task, library: WorkersLibrary, *arguments: object) -> Any:
+    return method(library.kept(build), *arguments)
+
+
+def forget_models(library: WorkersLibrary) -> None:
+    library.models.clear()
+
+
+# These two import the folder model, and with it numba and scipy, only in the child that runs them.
+def suggest(library: WorkersLibrary, ids: Sequence[int]) -> dict[int, Verdict]:
+    from mailassist.services.suggestions import Suggester
+
+    return library.kept(Suggester).suggest(ids)
+
+
+def measure(library: Library, account: int, progress: Progress) -> Insights:
+    from mailassist.services.insights import insights
+
+    return insights(library, account, progress)
+
+
+class Caller:
+    """Calls tasks on the current thread, and opens the library for the first."""
+
+    def __init__(self, folder: Path) -> None:
+        self._folder = folder
+        self._library: WorkersLibrary | None = None
+        self._lock = threading.Lock()
+
+    def call(self, task: Task, arguments: Sequence[object], progress: Progress | None = None) -> Outcome:
+        try:
+            self._library = self._library or WorkersLibrary(self._folder)
+            with self._library.explained():
+                reporting = partial(task, progress=progress) if progress else task
+                return Outcome(reporting(self._library, *arguments))
+        except Cancelled:
+            return Outcome(cancelled=True)
+        except Exception as error:
+            return Outcome(failure=failure_of(error))
+
+    def interrupt(self) -> None:
+        """Ends a running query. Any thread may call it."""
+        with self._lock:
+            if self._library:
+                self._library.db.interrupt()
+
+    def close(self) -> None:
+        with self._lock:
+            library, self._library = self._library, None
+        if library:
+            library.close()
+
+
+class ChildCaller:
+    """Calls tasks in a child process, which it starts for the first."""
+
+    def __init__(self, folder: Path, low_priority: bool) -> None:
+        self._folder, self._low_priority = folder, low_priority
+        self._running: tuple[BaseProcess, Connection] | None = None
+        self._killed = False
+        self._lock = threading.Lock()
+
+    def call(self, task: Task, arguments: Sequence[object], progress: Progress | None = None) -> Outcome:
+        try:
+            with self._lock:
+                if self._killed:
+                    return Outcome(cancelled=True)
+                _, pipe = self._running = self._running or self._start()
+                pipe.send((task, arguments, progress is not None))
+            while not isinstance(answer := pipe.recv(), Outcome):
+                if progress:
+                    progress(*answer)
+            return answer
+        except (EOFError, OSError):
+            self.close()
+            if self._killed:
+                return Outcome(cancelled=True)
+            text = "Background work stopped early, perhaps for lack of memory. Your mail is safe; try again."
+            return Outcome(failure=Failure(text))
+        except Exception as error:  # The task or its arguments could not be pickled.
+            return Outcome(failure=failure_of(error))
+
+    def order(self, order: Order) -> None:
+        """The task obeys when it next reports its progress. Any thread may call it."""
+        with self._lock, suppress(OSError):
+            if self._running:
+                self._running[1].send(order)
+
+    def interrupt(self) -> None:
+        """Kills the child for good, which the library survives at any moment. Any thread may call it."""
+        with self._lock:
+            self._killed = True
+            if self._running:
+                self._running[0].kill()
+
+    def close(self) -> None:
+        with self._lock:
+            running, self._running = self._running, None
+        if running:
+            process, pipe = running
+            pipe.close()
+            process.kill()
+            process.join()
+
+    def _start(self) -> tuple[BaseProcess, Connection]:
+        context = multiprocessing.get_context("spawn")
+        ours, theirs = context.Pipe()
+        process = context.Process(target=_serve, args=(self._folder, theirs, self._low_priority))
+        process.start()
+        theirs.close()
+        return process, ours
+
+
+def _serve(folder: Path, pipe: Connection, low_priority: bool) -> None:
+    if low_priority:
+        _lower_priority()
+    serve_parent()
+    start_log(folder)
+    caller = Caller(folder)
+    with suppress(EOFError, OSError):
+        while True:
+            if isinstance(request := pipe.recv(), tuple):  # Anything else is an order that came too late.
+                task, arguments, reports = request
+                pipe.send(caller.call(task, arguments, _reporter(pipe) if reports else None))
+
+
+def _reporter(pipe: Connection) -> Progress:
+    reported_at = 0.0
+
+    def progress(stage: str, done: int, total: int) -> None:
+        nonlocal reported_at
+        if time.monotonic() - reported_at < _SECONDS_BETWEEN_REPORTS:
+            return
+        reported_at = time.monotonic()
+        pipe.send((stage, done, total))
+        order = None
+        while order == "pause" or pipe.poll():
+            if (order := pipe.recv()) == "cancel":
+                raise Cancelled
+
+    return progress
+
+
+def _lower_priority() -> None:
+    if sys.platform == "win32":
+        kernel = ctypes.windll.kernel32
+        kernel.SetPriorityClass(ctypes.c_void_p(-1), _BELOW_NORMAL_PRIORITY_CLASS)  # -1 is this process
+    else:
+        os.nice(_NICENESS)

@@ -1,1 +1,0 @@
-"""Accounts on a server, in the window."""

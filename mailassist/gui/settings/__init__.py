@@ -1,1 +1,0 @@
-"""The settings dialog, a file for each of its pages."""

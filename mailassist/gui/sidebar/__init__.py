@@ -1,1 +1,0 @@
-"""The left column: places and folders."""

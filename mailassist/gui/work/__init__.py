@@ -1,1 +1,0 @@
-"""Work that runs away from the window's thread."""
