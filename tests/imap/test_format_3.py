@@ -50,7 +50,9 @@ def other_client(request, old, dovecots, tmp_path):
     format_3.fill_server(client)
     client.select_folder("INBOX")
     client.move([1], "Work")
-    format_3.set_places(old, tmp_path / "mail", user=user, port=dovecot.port, ca_file=str(dovecot.certificate))
+    format_3.set_places(
+        old, tmp_path / "mail", user=user, port=dovecot.port, ca_file=str(dovecot.certificate)
+    )
     for name in ("INBOX", "Work"):
         validity = client.folder_status(name)[b"UIDVALIDITY"] - (request.param == "rebuilt folders")
         old.execute(

@@ -71,3 +71,10 @@ def test_labels_changed_in_another_client_are_followed(account, gmail, library):
     gmail.label(0, "Travel")
     account.sync()
     assert paths_of(library, account.message("new")) == ["Travel", ALL]
+
+
+def test_a_quiet_account_is_surveyed_without_opening_each_label(account, gmail):
+    gmail.commands.clear()
+    account.sync()
+    assert {"ID", "ENABLE"} <= set(gmail.commands)
+    assert gmail.commands.count("EXAMINE") <= 1 and "STATUS" not in gmail.commands
