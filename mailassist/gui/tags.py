@@ -78,14 +78,15 @@ class TopicsBar(QFrame):
         super().__init__()
         self.setProperty("kind", "below")
         self._context = context
-        self.keywords, self.tags = Flow(), Flow()
-        halves = (
-            column(label(title, "caption"), flow, None, spacing=5)
-            for title, flow in ((tr("Keywords"), self.keywords), (tr("Tags"), self.tags))
+        self.keywords, self.tags = Flow(wraps=False), Flow(wraps=False)
+        layout = row(
+            label(tr("Tags"), "caption"),
+            self.tags,
+            label(tr("Keywords"), "caption"),
+            self.keywords,
+            margins=(20, 4, 12, 4),
         )
-        layout = row(*halves, spacing=18, margins=(20, 10, 20, 12))
-        layout.setStretch(0, 5)
-        layout.setStretch(1, 4)
+        layout.setStretch(3, 1)
         self.setLayout(layout)
 
     def show_topics(self, topics: Topics) -> None:

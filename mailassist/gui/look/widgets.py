@@ -199,8 +199,11 @@ def chip(
 
 
 class Flow(QWidget):
-    def __init__(self) -> None:
+    """A row of chips. It wraps like text, or else leaves out those that do not fit."""
+
+    def __init__(self, wraps: bool = True) -> None:
         super().__init__()
+        self._wraps = wraps
         self.items: list[QWidget] = []
         self.setSizePolicy(QSizePolicy.Policy.Expanding, QSizePolicy.Policy.Fixed)
 
@@ -215,10 +218,12 @@ class Flow(QWidget):
             item.show()
             self._follow(previous, item)
             previous = item
+        self.updateGeometry()
         self._arrange()
 
     def sizeHint(self) -> QSize:
-        return QSize(100, self.minimumHeight())
+        width = 100 if self._wraps else sum(item.sizeHint().width() + _GAP for item in self.items)
+        return QSize(width, self.minimumHeight())
 
     def resizeEvent(self, event: QResizeEvent) -> None:
         self._arrange()
@@ -235,8 +240,9 @@ class Flow(QWidget):
         height = max((item.sizeHint().height() for item in self.items), default=0)
         for item in self.items:
             width = min(item.sizeHint().width(), self.width())
-            if left and left + width > self.width():
+            if self._wraps and left and left + width > self.width():
                 left, top = 0, top + height + _GAP
+            item.setVisible(left + width <= self.width())
             item.setGeometry(left, top, width, height)
             left += width + _GAP
         self.setFixedHeight(top + height)
