@@ -1,0 +1,130 @@
+"""The shipped vectors, in which a text lies near its translations. They need numpy alone, and no training.
+
+The table is mapped from disk and never read whole, so loading is quick and processes share its memory.
+"""
+
+import math
+import re
+import unicodedata
+from bisect import bisect_left
+from collections import Counter
+from collections.abc import Iterable, Sequence
+from functools import cache, lru_cache
+from importlib.resources import files
+from pathlib import Path
+from zlib import crc32
+
+import numpy as np
+
+from mailassist.embeddings.vectors import unit_rows
+
+DIMENSIONS = 256
+CODES = 64  # bytes in a row. Each picks four numbers from a codebook of its own.
+ROW = np.dtype([("codes", "u1", CODES), ("weight", "u1")])
+MAX_CHARACTERS = 2_000  # what a message is about shows before this
+
+_UNSPACED = r"\u0e01-\u0e4e\u1000-\u109f\u3040-\u30ff\u3400-\u9fff"  # Thai, Burmese, kana and Han
+# Python's \w leaves out the combining vowel signs of Indic scripts.
+_WORD = re.compile(rf"[{_UNSPACED}]+|(?:[^\W{_UNSPACED}]|[\u0900-\u0963\u0966-\u0dff])+")
+_ASCII_WORD = re.compile(r"\w+", re.ASCII)
+# Hebrew and Arabic vowel marks are optional, and case-folding leaves a second dot on a Turkish İ.
+_OPTIONAL_MARKS = re.compile(r"[\u0307\u0591-\u05bd\u05c1\u05c2\u0640\u064b-\u065f]")
+# A message's tokens hold unspaced text as overlapping pairs of characters.
+_OVERLAP = re.compile(rf"([{_UNSPACED}]) \1")
+_CODE = re.compile(r"[\d_]")
+_LONGEST_PART = 16
+_PART_WEIGHT = 0.7  # a part of an unknown word may be there by chance
+_WORDS_REMEMBERED = 30_000
+
+
+def embed(texts: Iterable[str]) -> np.ndarray:
+    """A float32 row of length one for each text, or of zeros if none of its words is known.
+
+    A text may be as written, or a digest's tokens. Only its first MAX_CHARACTERS count.
+    """
+    table = shipped_table()
+    return unit_rows(np.fromiter(map(table.total, texts), np.dtype((np.float32, DIMENSIONS))))
+
+
+def folded(text: str) -> str:
+    """Spells text as the table's entries are spelled."""
+    if text.isascii():
+        return text.lower()
+    return _OPTIONAL_MARKS.sub("", unicodedata.normalize("NFKC", text).casefold())
+
+
+def words_of(text: str) -> list[str]:
+    """The folded words of a text. In scripts without spaces, a whole run counts as one."""
+    text = folded(text)
+    return _ASCII_WORD.findall(text) if text.isascii() else _WORD.findall(_OVERLAP.sub(r"\1", text))
+
+
+def key_of(entry: str) -> int:
+    return crc32(entry.encode(errors="surrogatepass"))
+
+
+def shortest_part(character: str) -> int:
+    """How many characters of this script it takes to mean something."""
+    if character >= "\u3400":  # Han and Hangul
+        return 1
+    return 2 if character >= "\u3040" else 3 if character >= "\u0590" else 4
+
+
+class Table:
+    """Words and parts of words, each with a vector and a weight that is low for the commonest."""
+
+    def __init__(self, folder: Path) -> None:
+        self._keys, self._rows = map(memoryview, np.load(folder / "multilingual-index.npy", mmap_mode="r"))
+        rows = np.asarray(np.load(folder / "multilingual-rows.npy", mmap_mode="r"))
+        self._codes, self._weights = rows["codes"], rows["weight"]
+        codebooks = np.load(folder / "multilingual-codebooks.npy").astype(np.float32)
+        self._codebooks = codebooks.reshape(-1, DIMENSIONS // CODES)
+        self._starts = np.arange(CODES) * codebooks.shape[1]
+        self.parts = lru_cache(_WORDS_REMEMBERED)(self._parts)
+
+    def __len__(self) -> int:
+        return len(self._codes)
+
+    def row(self, entry: str) -> int | None:
+        key = key_of(entry)
+        place = bisect_left(self._keys, key)
+        return self._rows[place] if place < len(self._keys) and self._keys[place] == key else None
+
+    def vectors(self, rows: Sequence[int] | np.ndarray) -> np.ndarray:
+        """One for each row, of about length one."""
+        codes = self._codes[np.asarray(rows, np.intp)]
+        return self._codebooks.take(codes + self._starts, axis=0).reshape(-1, DIMENSIONS)
+
+    def total(self, text: str) -> np.ndarray:
+        """The weighted sum of the text's words. A repeated word counts for a little more."""
+        rows, weights = [], []
+        for word, count in Counter(words_of(text[:MAX_CHARACTERS])).items():
+            for row, weight in self.parts(word):
+                rows.append(row)
+                weights.append(weight * math.sqrt(count))
+        return np.array(weights, np.float32) @ self.vectors(rows)
+
+    def _parts(self, word: str) -> tuple[tuple[int, float], ...]:
+        """The row and weight of a folded word, or of the longest known parts of a compound or a run."""
+        if _CODE.search(word):
+            return ()
+        if (row := self.row(word)) is not None:
+            return ((row, int(self._weights[row]) / 255),)
+        parts, start = [], 0
+        share = 1 if shortest_part(word[0]) < 3 else _PART_WEIGHT
+        while start < len(word):
+            for end in range(
+                min(len(word), start + _LONGEST_PART), start + shortest_part(word[start]) - 1, -1
+            ):
+                if (row := self.row(word[start:end])) is not None:
+                    parts.append((row, share * int(self._weights[row]) / 255))
+                    start = end
+                    break
+            else:
+                start += 1
+        return tuple(parts)
+
+
+@cache
+def shipped_table() -> Table:
+    return Table(Path(str(files("mailassist_models"))))
