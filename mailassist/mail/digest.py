@@ -24,6 +24,15 @@ class Digest(NamedTuple):
         return f"{self.subject} {self.body}".strip()
 
 
+class Lesson(NamedTuple):
+    """A message with what the user did about it."""
+
+    message: int
+    digest: Digest
+    folders: list[int]  # Where they put or left it. It is empty while they have not dealt with it.
+    is_scored: bool = True  # It is not when they decided for a whole group at once.
+
+
 def digest_of(message: Message) -> Digest:
     return Digest(
         message_id=message.message_id,
