@@ -80,7 +80,7 @@ def cases(*kinds: str) -> Iterator[tuple[bytes, dict]]:
 
 
 def labelled_texts(raw: bytes) -> list[tuple[bytes, str]]:
-    parts = text_parts(read_tree(raw, *split_message(raw)), "text/plain")
+    parts = text_parts(read_tree(raw, *split_message(raw)))
     return [(part.content(), part.parameters.get("charset", "")) for part in parts]
 
 

@@ -62,6 +62,22 @@ class Summary(NamedTuple):
     folders: list[int]
 
 
+class BulkSender(NamedTuple):
+    """A newsletter, a source of notices or a discussion list, within one account."""
+
+    account: int
+    key: str  # The address, or the list's id.
+    name: str
+    address: str  # It is empty for a discussion list, which has many senders.
+    is_list: bool
+    messages: int
+    in_inbox: int
+    unread_share: float | None  # It is None where no source says what was read.
+    latest: int | None
+    folders: list[tuple[int, int]]  # Where the rest of its mail is, with how much, fullest first.
+    unsubscribe: str | None  # An http, https or mailto address.
+
+
 class Chooser(StrEnum):
     """Who chose a filing's folders, which decides what the model may learn from it."""
 

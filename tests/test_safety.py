@@ -54,7 +54,7 @@ def assert_sound(library):
         assert db.execute("PRAGMA integrity_check").fetchall() == [("ok",)]
         assert db.execute("PRAGMA foreign_key_check").fetchall() == []
     placed = [message for each in all_folders(library) for message in ids_in_folder(library, each.id)]
-    indexed = library.column("SELECT rowid FROM search('people: org OR people: example')")
+    indexed = library.column("SELECT rowid FROM search('{sender recipients}: (org OR example)')")
     assert sorted(placed) == sorted(all_ids(library)) == sorted(indexed)
     assert sum(each.size for each in all_folders(library)) == len(placed)
 
@@ -74,7 +74,7 @@ def bulky(count):
 def test_an_import_killed_again_and_again_resumes(library, command, tmp_path):
     folders = filed_by_topic()
     root = write_mboxes(tmp_path / "mail", folders)
-    for word, nth in (("INTO sources", 2), ("INTO search", 8), ("INTO sightings", 2), ("COMMIT", 4)):
+    for word, nth in (("INTO sources", 2), ("INTO search", 8), ("INTO file_copies", 2), ("COMMIT", 4)):
         kill_at(word, nth, library.folder, "import", root)
         assert_sound(library)
     before = message_count(library)

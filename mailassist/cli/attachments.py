@@ -7,6 +7,7 @@ import click
 from mailassist.cli.asking import ask_secret
 from mailassist.cli.common import json_option, message_id_type, open_library, print_json, print_text
 from mailassist.errors import UserError
+from mailassist.mail.file_names import create_private
 
 
 @click.command()
@@ -36,8 +37,8 @@ def attachments(message: int, folder: Path | None, as_json: bool) -> None:
     for name, content_type, data in found:
         if folder:
             try:
-                folder.mkdir(parents=True, exist_ok=True)
-                with (folder / name).open("xb") as file:
+                folder.mkdir(mode=0o700, parents=True, exist_ok=True)
+                with create_private(folder / name) as file:
                     file.write(data)
             except OSError as error:
                 raise UserError(

@@ -1,9 +1,10 @@
 """What every command shares: the library, JSON output and progress bars."""
 
 import json
+import re
 import sys
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from pathlib import Path
 
 import click
@@ -16,8 +17,10 @@ account_option = click.option("--account", metavar="NAME", help="The account, if
 message_id_type = click.IntRange(1, 2**63 - 1)
 message_id_type.name = "message id"
 
-# Mail must not be able to send escape sequences to the terminal.
-_CONTROLS = {code: "\ufffd" for code in (*range(32), *range(127, 160)) if chr(code) not in "\n\t"}
+# Mail must not be able to send escape sequences to the terminal, or to reverse what follows it on a line.
+_CONTROLS = re.compile("[\0-\x08\x0b-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069]")
+_CONTROLS_IN_JSON = re.compile("[\x7f-\x9f\u2028-\u202e\u2066-\u2069]")
+_to_json = json.JSONEncoder(ensure_ascii=False, check_circular=False).encode
 
 
 def library_folder() -> Path:
@@ -26,20 +29,28 @@ def library_folder() -> Path:
 
 
 def open_library() -> Library:
-    return Library(library_folder())
+    with progress_bar() as progress:
+        return Library(library_folder(), progress)
 
 
-def print_json(record: dict[str, object]) -> None:
-    sys.stdout.buffer.write(json.dumps(record, ensure_ascii=False).encode(errors="replace") + b"\n")
+def harmless(text: str) -> str:
+    """Replaces the characters that a terminal would act on."""
+    return _CONTROLS.sub("\ufffd", text)
+
+
+def print_json(*records: dict[str, object]) -> None:
+    lines = "\n".join(map(_to_json, records))
+    lines = _CONTROLS_IN_JSON.sub(lambda found: f"\\u{ord(found[0]):04x}", lines)
+    sys.stdout.buffer.write(lines.encode(errors="replace") + b"\n")
 
 
 def print_text(text: str) -> None:
-    print(text.translate(_CONTROLS))
+    print(harmless(text))
 
 
 def say(text: str) -> None:
     """Tells the user something that is not the command's data."""
-    click.echo(text.translate(_CONTROLS), err=True)
+    click.echo(harmless(text), err=True)
 
 
 def counted(count: int, noun: str) -> str:
@@ -48,9 +59,20 @@ def counted(count: int, noun: str) -> str:
 
 @contextmanager
 def progress_bar() -> Iterator[Progress]:
-    if not sys.stderr.isatty():
-        yield silent
-        return
+    """Shows a bar from the first report on, since drawing one takes longer than most commands."""
+    bars: list[Progress] = []
+
+    def report(stage: str, done: int, total: int) -> None:
+        if not bars:
+            bars.append(stack.enter_context(_bar()))
+        bars[0](stage, done, total)
+
+    with ExitStack() as stack:
+        yield report if sys.stderr.isatty() else silent
+
+
+@contextmanager
+def _bar() -> Iterator[Progress]:
     from rich import progress
     from rich.console import Console
 
@@ -63,5 +85,5 @@ def progress_bar() -> Iterator[Progress]:
     with progress.Progress(*columns, console=Console(stderr=True), transient=True) as bar:
         task = bar.add_task("Starting", total=None)
         yield lambda stage, done, total: bar.update(
-            task, description=stage.translate(_CONTROLS), completed=done, total=total or None
+            task, description=harmless(stage), completed=done, total=total or None
         )

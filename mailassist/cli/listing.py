@@ -19,6 +19,7 @@ from mailassist.services.library import (
 )
 
 _PAGE = 1000
+_FLAG = {None: None, 0: False, 1: True}
 _EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
 
 full_option = click.option("--full", is_flag=True, help="Add each message's text, keywords and tags.")
@@ -44,6 +45,10 @@ def list_messages(folder: str | None, account: str | None, full: bool, as_json: 
         print_messages(library, ids, full, as_json)
 
 
+def iso_date(seconds: int | None) -> str | None:
+    return None if seconds is None else (_EPOCH + timedelta(seconds=seconds)).isoformat()
+
+
 def print_messages(library: Library, ids: Sequence[int], full: bool, as_json: bool) -> None:
     from rich.cells import set_cell_size  # Chinese and emoji take two columns
 
@@ -56,7 +61,7 @@ def print_messages(library: Library, ids: Sequence[int], full: bool, as_json: bo
         describer = Describer(library)
     for start in range(0, len(ids), _PAGE):
         for message in summaries(library, ids[start : start + _PAGE]):
-            date = None if message.date is None else (_EPOCH + timedelta(seconds=message.date)).isoformat()
+            date = iso_date(message.date)
             folders = [paths[folder] for folder in message.folders if folder in paths]
             record: dict[str, object] = {
                 "id": message.id,
@@ -67,6 +72,9 @@ def print_messages(library: Library, ids: Sequence[int], full: bool, as_json: bo
                 "from": message.sender,
                 "date": date,
                 "problem": message.problem,
+                "unread": _FLAG[message.unread],
+                "flagged": _FLAG[message.flagged],
+                "answered": _FLAG[message.answered],
             }
             if full:
                 parsed = parse_message(original(library, message.id))

@@ -26,11 +26,12 @@ from mailassist.cli import (
     listing,
     paper,
     searching,
+    senders,
     suggesting,
     syncing,
     tags,
 )
-from mailassist.cli.common import library_folder
+from mailassist.cli.common import harmless, library_folder
 from mailassist.errors import UserError
 from mailassist.log import start_log
 
@@ -40,7 +41,7 @@ def _one_line_errors() -> Iterator[None]:
     try:
         yield
     except UserError as error:
-        raise click.ClickException(" ".join(str(error).splitlines())) from error
+        raise click.ClickException(harmless(" ".join(str(error).splitlines()))) from error
     except UnicodeEncodeError as error:
         if error.encoding != "utf-8":
             raise
@@ -55,7 +56,7 @@ def _one_line_errors() -> Iterator[None]:
         raise
     except click.UsageError as error:
         command = error.ctx.command_path if error.ctx else "mailassist"
-        cause = " ".join(error.format_message().split())
+        cause = harmless(" ".join(error.format_message().split()))
         raise click.UsageError(f"{cause} See `{command} --help`.") from error
 
 
@@ -129,6 +130,7 @@ cli.add_command(suggesting.suggest)
 cli.add_command(evaluating.evaluate)
 cli.add_command(listing.list_messages)
 cli.add_command(searching.search)
+cli.add_command(senders.senders)
 cli.add_command(filing.file)
 cli.add_command(filing.undo)
 cli.add_command(folders.folders)

@@ -13,14 +13,15 @@ from mailassist.cli.listing import full_option, print_messages
 def search(words: tuple[str, ...], full: bool, as_json: bool) -> None:
     """Find messages, newest first.
 
-    Every word must occur. Also: "a phrase", -word, from:NAME, subject:WORD, folder:NAME, tag:NAME,
-    has:attachment, after:DATE, before:DATE, date:DATE. A date is like 2026-03-15, 2026-03 or 2026.
+    Every word must occur. Also: "a phrase", -word, start*, *end, this OR that, (brackets), from:NAME,
+    to:NAME, subject:WORD, filename:WORD, folder:NAME, tag:NAME, has:attachment, is:unread, is:flagged,
+    is:answered, after:DATE, before:DATE, date:DATE. A date is like 2026-03-15, 2026-03 or 2026.
     """
-    from mailassist.services.search import Searcher, parse_query
+    from mailassist.services.search import Searcher, parse_query, terms_of
 
     query = " ".join(words)
     with open_library() as library:
-        if any(term.field == "tag" for term in parse_query(query)):
+        if any(term.field == "tag" for term in terms_of(parse_query(query))):
             from mailassist.services.tags import update_tags
 
             with progress_bar() as progress:

@@ -1,62 +1,85 @@
 """Which parts of a message are its text, and that text in plain form."""
 
+import re
 from collections.abc import Iterator
+from datetime import datetime
+from urllib.parse import unquote
 
+from mailassist.mail.formats import Event, unwrap
 from mailassist.mail.headers import decode, header_text, split_message
-from mailassist.mail.html import html_to_text
+from mailassist.mail.html import html_to_text, without_padding
 from mailassist.mail.message import MAX_ENCLOSURE_DEPTH, MAX_TEXT_BYTES, Unreadable
-from mailassist.mail.mime import Part, parse_tree
+from mailassist.mail.mime import RETURNED_HEADERS, Part, parse_tree
 
 _SIGNATURES = ("application/pgp-signature", "application/pkcs7-signature", "application/x-pkcs7-signature")
 _MESSAGES = ("message/rfc822", "message/global")
 _HEADING = (b"from", b"date", b"subject")
-_TEXTS = ("text/plain", "text/html", "text/enriched", "text/markdown", "message/delivery-status")
+_PICTURE_REFERENCE = re.compile(rb"""[cC][iI][dD]:([^\s"'>)]++)""")
+_HTML_DOCUMENT = re.compile(r"\s*+<(?:!doctype html|html[\s>])", re.IGNORECASE)
+_MARKUP = re.compile(
+    r"<(?:/?(?:html|body|table|td|div|span|style|br|p|b|strong|font)[\s/>]|a href|img |!--)"
+    r"|&(?:nbsp|zwnj|amp|[a-z]{1,2}(?:uml|acute|quo)|#x?[\da-f]{1,6});|\{\s*+[a-z-]{3,30}+\s*+:[^{}]{1,300}+\}",
+    re.IGNORECASE,
+)
+_POINTER = re.compile("https?:|html|brows", re.IGNORECASE)
+_WORD = re.compile(r"\w{3,}")
+# A plain part may lack this share of the HTML's words, since menus and captions are often left out.
+_MAY_LACK = 0.2
+_COMPARED_CHARACTERS = 20_000
 
 
-def leaves(part: Part) -> Iterator[Part]:
+def attachments(root: Part) -> list[Part]:
+    """Signatures and the pictures that the HTML draws are not what people mean by an attachment."""
+    leaves = root.leaves()
+    files = [part for part in leaves if not part.is_text and part.content_type not in _SIGNATURES]
+    if not any(part.content_id for part in files):
+        return files
+    pages = (part.content() for part in leaves if part.content_type == "text/html")
+    drawn = {unquote(found) for page in pages for found in _PICTURE_REFERENCE.findall(page)}
+    return [part for part in files if part.is_attached or part.content_id not in drawn]
+
+
+def text_parts(part: Part, as_html: bool = False, enclosures: int = MAX_ENCLOSURE_DEPTH) -> list[Part]:
+    """Lists the parts to read, in order. A plain alternative is taken if it says what the HTML does."""
+    if part.content_type in RETURNED_HEADERS or (part.content_type in _MESSAGES and enclosures):
+        return _enclosed_text(part.content(), as_html, max(enclosures - 1, 0))
     if not part.children:
-        yield part
-    for child in part.children:
-        yield from leaves(child)
+        return [part] if part.is_text and part.content().strip() else []
+    choices = [found for child in part.children if (found := text_parts(child, as_html, enclosures))]
+    if part.content_type != "multipart/alternative" or not choices:
+        return [leaf for found in choices for leaf in found]
+    html = next((found for found in choices if any(p.content_type == "text/html" for p in found)), None)
+    plain = next((found for found in choices if found[0].content_type == "text/plain"), None)
+    if html and plain and not as_html and _says_the_same(_joined(plain), _joined(html)):
+        return plain
+    return html or plain or choices[-1]
 
 
-def is_text(part: Part) -> bool:
-    return part.content_type in _TEXTS and not part.is_attached
-
-
-def is_attachment(part: Part) -> bool:
-    """Signatures and the pictures of an HTML layout are not what people mean by one."""
-    if is_text(part) or part.content_type in _SIGNATURES:
+def _says_the_same(plain: str, shown: str) -> bool:
+    """Tells whether a plain part is the message, and not its markup or a pointer to a web page."""
+    if not shown:
+        return True
+    if not plain or _MARKUP.search(plain, 0, _COMPARED_CHARACTERS):
         return False
-    return part.is_attached or not (part.content_id and part.content_type.startswith("image/"))
+    words = set(_WORD.findall(shown[:_COMPARED_CHARACTERS].lower()))
+    lacking = words.difference(_WORD.findall(plain[: 5 * _COMPARED_CHARACTERS].lower()))
+    return len(lacking) <= _MAY_LACK * len(words) or (len(lacking) < 3 and not _POINTER.search(plain))
 
 
-def text_parts(part: Part, preferred: str, enclosures: int = MAX_ENCLOSURE_DEPTH) -> list[Part]:
-    """The parts to read, in order. Among alternatives, the `preferred` type wins unless it is blank."""
-    if part.content_type in _MESSAGES and enclosures:
-        return _enclosed_text(part.content(), preferred, enclosures - 1)
-    if not part.children:
-        return [part] if is_text(part) and part.content().strip() else []
-    choices = [found for child in part.children if (found := text_parts(child, preferred, enclosures))]
-    if part.content_type == "multipart/alternative" and choices:
-        return next((found for found in choices if found[0].content_type == preferred), choices[-1])
-    return [leaf for found in choices for leaf in found]
-
-
-def _enclosed_text(raw: bytes, preferred: str, enclosures: int) -> list[Part]:
+def _enclosed_text(raw: bytes, as_html: bool, enclosures: int) -> list[Part]:
     """A forwarded message is often all that the outer one says."""
     fields, body_start = split_message(raw)
     lines = (f"{name.decode().title()}: {header_text(fields[name])}\n" for name in _HEADING if name in fields)
     heading = "".join(lines).encode()
     try:
-        parts = text_parts(parse_tree(raw, fields, body_start), preferred, enclosures)
+        parts = text_parts(unwrap(parse_tree(raw, fields, body_start)), as_html, enclosures)
     except Unreadable:
         parts = []
     return [Part("text/plain", {"charset": "utf-8"}, lambda: heading), *parts] if heading else parts
 
 
 def decoded(parts: list[Part]) -> Iterator[tuple[str, bool]]:
-    """Each part's text, and whether that is HTML."""
+    """Yields each part's text, and whether that is HTML."""
     room = MAX_TEXT_BYTES
     for part in parts:
         data = part.content()[:room]
@@ -66,12 +89,38 @@ def decoded(parts: list[Part]) -> Iterator[tuple[str, bool]]:
             text = text.replace("\r\n", "\n").replace("\r", "\n")
         if part.parameters.get("format") == "flowed" and part.content_type == "text/plain":
             text = unflow(text, delete_space=part.parameters.get("delsp") == "yes")
-        yield text, part.content_type == "text/html"
+        yield text, part.content_type == "text/html" or bool(_HTML_DOCUMENT.match(text))
 
 
 def plain_text(root: Part) -> str:
-    texts = decoded(text_parts(root, "text/plain"))
-    return "\n\n".join((html_to_text(text) if is_html else text).strip("\n") for text, is_html in texts)
+    if parts := text_parts(root):
+        return _joined(parts)
+    # A patch, a table or a log may be sent as the whole message, under a type of its own.
+    is_text = root.content_type.startswith("text/") and "calendar" not in root.content_type
+    return _joined([root]) if is_text and not root.is_attached else ""
+
+
+def _joined(parts: list[Part]) -> str:
+    if len(parts) == 1 and parts[0].text is not None:
+        return parts[0].text
+    texts = (html_to_text(text) if is_html else without_padding(text) for text, is_html in decoded(parts))
+    joined = "\n\n".join(text.strip("\n") for text in texts)
+    if len(parts) == 1:
+        parts[0].text = joined
+    return joined
+
+
+def event_text(event: Event, said: str) -> str:
+    """Writes out what an invitation adds to the text that was `said` around it."""
+    start = event.start
+    when = f"{start:%Y-%m-%d %H:%M %Z}".strip() if isinstance(start, datetime) else str(start or "")
+    lines = (
+        event.title,
+        when,
+        event.place,
+        "" if len(said) > len(event.description) / 2 else event.description,
+    )
+    return "\n".join(line for line in lines if line and line not in said)
 
 
 def unflow(text: str, delete_space: bool) -> str:

@@ -5,8 +5,9 @@ from dataclasses import dataclass, field
 from html import escape
 from typing import NamedTuple
 
-from mailassist.mail.body import decoded, is_attachment, leaves, plain_text, text_parts
+from mailassist.mail.body import attachments, decoded, plain_text, text_parts
 from mailassist.mail.file_names import UniqueNames, safe_name
+from mailassist.mail.formats import Event, events
 from mailassist.mail.headers import decode, header_text, split_message
 from mailassist.mail.html import is_too_intricate, sanitise
 from mailassist.mail.message import MAX_TEXT_BYTES
@@ -30,6 +31,7 @@ class Display:
     pictures: dict[str, bytes] = field(default_factory=dict)  # by what follows "cid:" in the HTML
     attachments: list[Attachment] = field(default_factory=list)
     blocked_pictures: int = 0
+    events: list[Event] = field(default_factory=list)
 
 
 def render(raw: bytes) -> Display:
@@ -48,25 +50,26 @@ def source_text(raw: bytes) -> str:
 
 
 def _render(root: Part) -> Display:
-    parts = list(leaves(root))
+    parts = root.leaves()
     available = {
         part.content_id: data
         for part in parts
         if part.content_id and (data := part.content()).startswith(_PICTURE_MAGIC)
     }
-    texts = list(decoded(text_parts(root, "text/html")))
+    texts = list(decoded(text_parts(root, as_html=True)))
     html, shown, blocked = None, set[str](), 0
     if any(is_html for _, is_html in texts):
         joined = "".join(text if is_html else _as_html(text) for text, is_html in texts)
         if not is_too_intricate(joined):
             html, shown, blocked = sanitise(joined, available.keys())
-    names = UniqueNames()
-    attachments = [
+    names, attached = UniqueNames(), {id(part) for part in attachments(root)}
+    files = [
         Attachment(names.claim(safe_name(_name(part))), part.content_type, part.content())
         for part in parts
-        if is_attachment(part) or (part.content_type.startswith("image/") and part.content_id not in shown)
+        if id(part) in attached or (part.content_type.startswith("image/") and part.content_id not in shown)
     ]
-    return Display(html, plain_text(root), {cid: available[cid] for cid in shown}, attachments, blocked)
+    pictures = {cid: available[cid] for cid in shown}
+    return Display(html, plain_text(root), pictures, files, blocked, events(root))
 
 
 def _as_html(text: str) -> str:

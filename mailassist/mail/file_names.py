@@ -1,8 +1,11 @@
 """Names from mail, made safe to create on any system."""
 
+import os
 import re
 import sys
 import unicodedata
+from pathlib import Path
+from typing import BinaryIO
 
 from mailassist.mail.headers import one_line
 
@@ -22,6 +25,11 @@ def safe_name(name: str, max_bytes: int = 120) -> str:
         suffix = _suffix(name)
         name = name.encode()[: max_bytes - len(suffix)].decode(errors="ignore").rstrip(". ") + suffix
     return f"_{name}" if not name or _WINDOWS_DEVICE.match(name) else name
+
+
+def create_private(path: Path) -> BinaryIO:
+    """Opens a new file that only its owner may read, and never overwrites one."""
+    return open(path, "xb", opener=lambda name, flags: os.open(name, flags, 0o600))
 
 
 class UniqueNames:

@@ -4,14 +4,15 @@ import binascii
 import re
 from datetime import UTC, datetime
 from email.utils import parsedate_tz
+from functools import lru_cache
 from itertools import groupby
-
-from w3lib.encoding import html_to_unicode
 
 from mailassist.mail.message import MAX_HEADER_BYTES
 
 # Stating MIME's default says no more than leaving the label out (RFC 2045, 5.2).
 DEFAULT_LABELS = ("", "us-ascii", "ascii", "ansi_x3.4-1968")
+# A short text in one of these can be valid UTF-8 by chance, so their labels are believed.
+_MULTIBYTE = ("gb18030", "big5hkscs", "cp932", "cp949", "euc_jp")
 
 Fields = dict[bytes, bytes]
 
@@ -43,8 +44,35 @@ _ZONES = {"BST": 1, "CET": 1, "MET": 1, "MEZ": 1, "WEST": 1, "CEST": 2, "MEST": 
 
 
 def decode(data: bytes, label: str) -> str:
-    """As a browser would, since mail's labels have the web's faults: gb2312 holds GBK, and so on."""
-    return html_to_unicode(f"text/plain; charset={label}", data)[1]
+    """Turns bytes into text. Labels are often wrong, so chardet chooses among what this one may stand for."""
+    if data.isascii() and b"\x1b" not in data and not label.startswith("utf-16"):
+        return data.decode("ascii")
+    import chardet  # It takes longer to load than most commands run, and ASCII does without it.
+
+    named, candidates = _candidates(label)
+    found = chardet.detect(
+        data,
+        encoding_era=chardet.EncodingEra.ALL if candidates else chardet.EncodingEra.MODERN_WEB,
+        include_encodings=candidates,
+        no_match_encoding=named,
+        prefer_superset=True,
+        max_bytes=len(data) + 1,
+    )
+    return data.decode(found["encoding"] or named, "replace").removeprefix("\ufeff")
+
+
+@lru_cache(maxsize=200)
+def _candidates(label: str) -> tuple[str, tuple[str, ...] | None]:
+    """Gives the charset that browsers take a label for, and those to choose among (None for all)."""
+    from w3lib.encoding import resolve_encoding
+
+    named = resolve_encoding(label) or "utf-8"
+    if named in ("utf-8", "replacement", "x-user-defined"):  # Programs claim UTF-8 whatever they send.
+        return "utf-8", None
+    if named.startswith("utf-16"):
+        return named, ("utf-16", "utf-16-le", "utf-16-be")
+    named = "gb18030" if named == "gbk" else named
+    return named, (named,) if named in _MULTIBYTE else (named, "utf-8")
 
 
 def split_message(raw: bytes) -> tuple[Fields, int]:
@@ -79,8 +107,7 @@ def header_text(value: bytes, charset: str = "") -> str:
 
 def unfolded(value: bytes, charset: str = "") -> str:
     """A field as text with its encoded words left alone."""
-    value = value.replace(b"\r", b"").replace(b"\n", b"")
-    return value.decode("ascii") if value.isascii() and b"\x1b" not in value else decode(value, charset)
+    return decode(value.translate(None, b"\r\n"), charset)
 
 
 def one_line(text: str) -> str:

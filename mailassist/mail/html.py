@@ -87,10 +87,25 @@ _BREAKS |= {"td": " ", "th": " "}
 _BREAKS |= {f"/{name}": mark for name, mark in _BREAKS.items()}
 _PARAGRAPH_BREAK = re.compile("\2[\1\2 ]*")
 _LINE_BREAK = re.compile("\1[\1 ]*")
-# Newsletters pad their preview line with these.
-_INVISIBLE = re.compile("[\u00ad\u034f\u200b\ufeff]|\u200c(?!\\w)")
+# Newsletters pad their preview line with characters that draw nothing.
+_UNSEEN_CHARACTERS = "\u00ad\u034f\u061c\u115f\u180e\u200b-\u200f\u2060-\u2064\u2800\u3164\ufeff\uffa0"
+_PADDING = re.compile(f"[{_UNSEEN_CHARACTERS}](?:[^\\S\\n]*+[{_UNSEEN_CHARACTERS}])*+")
 # Too long for any character, and for `int`.
 _ENDLESS_NUMBER = re.compile(r"&#\d{100,}+")
+
+
+def without_padding(text: str) -> str:
+    """Drops invisible characters, except a lone joiner within a Persian or Indic word or an emoji."""
+
+    def replacement(run: re.Match[str]) -> str:
+        before, after = text[run.start() - 1 : run.start()], text[run.end() : run.end() + 1]
+        if run[0] in "\u200c\u200d" and all(
+            side > "\u05ff" and not side.isspace() for side in (before, after)
+        ):
+            return run[0]
+        return " " if len(run[0].split()) > 1 else ""
+
+    return text if text.isascii() else _PADDING.sub(replacement, text)
 
 
 def html_to_text(html: str) -> str:
@@ -102,7 +117,7 @@ def html_to_text(html: str) -> str:
             is_preformatted = tag == "pre" or (is_preformatted and tag != "/pre")
         if text:
             pieces.append(unescape(text.replace("\n", "\1") if is_preformatted else text))
-    text = " ".join(_INVISIBLE.sub("", "".join(pieces)).split())
+    text = " ".join(without_padding("".join(pieces)).split())
     text = _LINE_BREAK.sub("\n", _PARAGRAPH_BREAK.sub("\n\n", text))
     return text.replace(" \n", "\n").replace("\n\n\n", "\n\n").strip()
 

@@ -13,7 +13,11 @@ MAX_TEXT_BYTES = 4 * 2**20
 MAX_HTML_TAGS = 100_000
 # A message attached deeper than this can be saved, but its text is not part of the outer one's.
 MAX_ENCLOSURE_DEPTH = 3
+# RTF past this is left out of the text, and a larger calendar is only an attachment.
+MAX_RICH_BYTES = 2**19
+MAX_EVENTS = 20
 
+ENCRYPTED = "it is encrypted, so only your mail client can show its text"
 TOO_LARGE = f"it is larger than {MAX_MESSAGE_BYTES >> 20} MB"
 # Heads the stand-in that a source gives for a message too large to hold.
 STAND_IN_MARK = b"X-Mailassist-Left-Out: too large\n"
@@ -35,9 +39,15 @@ class Message:
     subject: str
     sender: Person
     recipients: tuple[Person, ...]  # To, then Cc
+    blind_recipients: tuple[Person, ...]  # Only the sender's own copy has its Bcc.
     date: int | None  # seconds since 1970, UTC
     references: tuple[str, ...]  # Message-IDs of the thread so far, oldest first
     list_id: str
     body: str  # plain text
-    has_attachments: bool
+    attachments: tuple[str, ...]  # Their names, which may be empty.
+    bulk: str  # The list's id or the sender's address if it was sent in bulk, and otherwise empty.
     problem: str | None = None  # why the message could not be read, if it could not
+
+    @property
+    def has_attachments(self) -> bool:
+        return bool(self.attachments)

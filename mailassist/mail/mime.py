@@ -2,18 +2,28 @@
 
 import re
 from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import dataclass, field
 from email import message_from_bytes
 from email.message import Message as StandardPart
 from email.policy import Compat32
-from email.utils import collapse_rfc2231_value
+from email.utils import unquote
 from functools import cache, reduce
 from typing import Any
 
 from fast_mail_parser import MimeStructureError, ParseError, PyLazyMimePart, parse_email_tree
 
-from mailassist.mail.headers import DEFAULT_LABELS, Fields, from_base64, header_text
+from mailassist.mail.headers import DEFAULT_LABELS, Fields, decode, from_base64, header_text, one_line
 from mailassist.mail.message import MAX_DEPTH, MAX_PARTS, Unreadable
+
+# A bounce returns these in place of the whole message that failed.
+RETURNED_HEADERS = ("text/rfc822-headers", "message/global-headers", "message/rfc822-headers")
+_REPORT_KINDS = ("delivery-status", "disposition-notification", "feedback-report")
+_REPORTS = {f"message/{scope}{kind}" for kind in _REPORT_KINDS for scope in ("", "global-")}
+_REPORTS.update(RETURNED_HEADERS)
+_TEXTS = ("text/plain", "text/html", "text/enriched", "text/markdown", "text/x-markdown")
+_TIDY_ENCODINGS = ("", "7bit", "8bit", "binary", "base64", "quoted-printable")
+_ENCODING_NAME = re.compile(r"[\w-]+|$")
 
 _TOO_DEEP = f"its parts are nested more than {MAX_DEPTH} deep"
 _TOO_MANY = f"it has more than {MAX_PARTS:,} parts"
@@ -38,6 +48,15 @@ class Part:
     content_id: str = ""
     is_attached: bool = False
     children: list["Part"] = field(default_factory=list)  # of a multipart; an attached message has none
+    is_encrypted: bool = False
+    text: str | None = None  # Its words, kept once they have been worked out.
+
+    @property
+    def is_text(self) -> bool:
+        return self.content_type in _REPORTS or (self.content_type in _TEXTS and not self.is_attached)
+
+    def leaves(self) -> list["Part"]:
+        return [leaf for child in self.children for leaf in child.leaves()] or [self]
 
 
 def parse_tree(raw: bytes, fields: Fields, body_start: int) -> Part:
@@ -91,13 +110,22 @@ def _from_fast(
     headers = {name.lower(): values[0] for name, values in node.headers.items()}
     content_type, parameters = _content_type(headers.get("content-type", node.content_type))
 
+    def standard() -> Part:
+        return reduce(lambda part, index: part.children[index], place, reparse())
+
     def content() -> bytes:
         try:
             return node.content or b""
         except ParseError:
-            return reduce(lambda part, index: part.children[index], place, reparse()).content()
+            return standard().content()
 
+    encoding = headers.get("content-transfer-encoding", "").lower()
+    if encoding not in _TIDY_ENCODINGS:
+        raise ParseError("the transfer encoding would not be undone")
     part = Part(content_type, parameters, content, node.filename, node.content_id or "")
+    if not part.filename.isascii():  # This parser decodes a name's pieces one by one, cutting characters.
+        with suppress(IndexError):
+            part.filename = standard().filename
     part.is_attached = node.disposition == "attachment"
     if content_type.startswith("multipart/"):
         if not node.children:
@@ -107,7 +135,7 @@ def _from_fast(
         ]
     elif any(" " in name for name in headers):
         raise ParseError("text was taken for headers")
-    elif "quoted" in headers.get("content-transfer-encoding", "").lower() and not is_ascii:
+    elif "quoted" in encoding and not is_ascii:
         raise ParseError("8-bit bytes would be dropped from quoted-printable text")
     return part
 
@@ -116,6 +144,8 @@ class _ShortFields(Compat32):
     """The standard library takes quadratic time over a field's parameters."""
 
     def header_fetch_parse(self, name: str, value: str) -> Any:
+        if name.lower() == "content-transfer-encoding":  # It must be the bare name, without blanks or quotes.
+            return _ENCODING_NAME.findall(value[:100])[0]
         return value[:_LONGEST_FIELD]
 
 
@@ -130,9 +160,8 @@ def _from_standard(node: StandardPart, depth: int) -> Part:
     if depth > MAX_DEPTH:
         raise Unreadable(_TOO_DEEP)
     content_type, parameters = _content_type(str(node.get("content-type", node.get_default_type())))
-    name = collapse_rfc2231_value(node.get_filename(""))
     part = Part(content_type, parameters, lambda: _standard_content(node))
-    part.filename = header_text(name.encode("utf-8", "surrogateescape"))
+    part.filename = _file_name(node)
     part.content_id = str(node.get("content-id", "")).strip("<> \r\n\t")
     part.is_attached = node.get_content_disposition() == "attachment"
     if content_type.startswith("multipart/"):
@@ -141,6 +170,13 @@ def _from_standard(node: StandardPart, depth: int) -> Part:
         else:
             part.content_type = "text/plain"  # it promised parts and has none
     return part
+
+
+def _file_name(node: StandardPart) -> str:
+    name = node.get_param("filename", "", "content-disposition") or node.get_param("name", "")
+    if isinstance(name, tuple):  # RFC 2231's pieces are joined, with a character standing for each byte.
+        return one_line(decode(unquote(name[2]).encode("latin-1", "surrogateescape"), name[0] or ""))
+    return header_text(name.encode("utf-8", "surrogateescape"))
 
 
 def _children(node: StandardPart) -> list[StandardPart]:

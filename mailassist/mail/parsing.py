@@ -2,9 +2,11 @@
 
 import hashlib
 import re
+import time
 
 from mailassist.mail.addresses import parse_people, parse_sender
-from mailassist.mail.body import is_attachment, leaves, plain_text
+from mailassist.mail.body import attachments, decoded, event_text, plain_text
+from mailassist.mail.formats import events, unwrap
 from mailassist.mail.headers import (
     Fields,
     count_mail_fields,
@@ -14,6 +16,7 @@ from mailassist.mail.headers import (
     unfolded,
 )
 from mailassist.mail.message import (
+    ENCRYPTED,
     MAX_HEADER_BYTES,
     MAX_MESSAGE_BYTES,
     STAND_IN_MARK,
@@ -26,6 +29,16 @@ from mailassist.mail.mime import Part, parse_tree
 # What the author wrote. Servers and mail programs add and rewrite the other fields.
 _IDENTIFYING = (b"message-id", b"from", b"to", b"cc", b"subject", b"date", b"content-type")
 _FROM_QUOTING = re.compile(rb"\n>++From ")
+_CLOCK_ERROR = 7 * 86400
+_PGP_MESSAGE = re.compile(r"\s*+-----BEGIN PGP MESSAGE-----(?:.*?-----END PGP MESSAGE-----|.*)", re.DOTALL)
+_BULK_FIELDS = frozenset(b"list-id list-unsubscribe mailing-list feedback-id x-campaign x-campaignid".split())
+_UNATTENDED = re.compile(
+    r"[^@]{0,40}?(?:no[-_.]?reply|do[-_.]?not[-_.]?reply)|(?:news(?:letters?)?|notifications?|alerts?)@"
+)
+# Printable ASCII only, so that the address that the user is shown is the one that opens.
+_UNSUBSCRIBE = re.compile(
+    r"https?://[a-z0-9][!-~]*|mailto:[!-?A-~]+(?:@|%40)[!-~]+", re.IGNORECASE | re.ASCII
+)
 _BRACKETED = re.compile(r"<([^<>]*+)>")
 
 
@@ -34,13 +47,19 @@ def parse_message(raw: bytes, fallback_date: int | None = None) -> Message:
     raw = with_line_feeds(raw)
     fields, body_start = split_message(raw)
     fingerprint = _fingerprint(fields, raw[body_start:])  # first, so that fewer copies are held at once
-    body, charset, has_attachments, problem = "", "", False, None
+    body, charset, problem = "", "", None
+    names: tuple[str, ...] = ()
     try:
         root = read_tree(raw, fields, body_start)
-        body = plain_text(root)
-        parts = list(leaves(root))
-        has_attachments = any(map(is_attachment, parts))
+        body, parts = plain_text(root), root.leaves()
+        if root.children or not root.is_text:
+            names = tuple(part.filename for part in attachments(root))
+            body = "\n\n".join(filter(None, [body, *(event_text(each, body) for each in events(root))]))
         charset = _header_charset(parts)
+        if armour := _PGP_MESSAGE.match(body):
+            body = body[armour.end() :].strip()
+        if armour or any(part.is_encrypted for part in parts):
+            problem = ENCRYPTED
         if not count_mail_fields(fields):
             problem = "it has no mail headers"
     except Unreadable as error:
@@ -53,19 +72,54 @@ def parse_message(raw: bytes, fallback_date: int | None = None) -> Message:
 
     thread = _BRACKETED.findall(header_text(fields.get(b"references", b"")))
     thread += _BRACKETED.findall(header_text(fields.get(b"in-reply-to", b"")))[:1]
+    sender = parse_sender(field(b"from") or field(b"sender"))
+    list_id = _identifier(fields.get(b"list-id", b"")).lower()
     return Message(
         fingerprint=fingerprint,
         message_id=_identifier(fields.get(b"message-id", b"")) or None,
         subject=header_text(fields.get(b"subject", b""), charset),
-        sender=parse_sender(field(b"from") or field(b"sender")),
+        sender=sender,
         recipients=(*parse_people(field(b"to")), *parse_people(field(b"cc"))),
-        date=parse_date(fields.get(b"date", b"")) or _received(fields) or fallback_date,
+        blind_recipients=tuple(parse_people(field(b"bcc"))),
+        date=_date(fields, fallback_date),
         references=tuple(dict.fromkeys(found.replace(" ", "") for found in thread if found.strip())),
-        list_id=_identifier(fields.get(b"list-id", b"")).lower(),
+        list_id=list_id,
         body=body,
-        has_attachments=has_attachments,
+        attachments=names,
+        bulk=_bulk_source(fields, sender.address, list_id),
         problem=problem,
     )
+
+
+def unsubscribe_address(raw: bytes) -> str | None:
+    """Gives the web page, or else the mailto address, that the message offers for leaving its list."""
+    value = header_text(split_message(with_line_feeds(raw))[0].get(b"list-unsubscribe", b""))
+    offered = (each.replace(" ", "") for each in _BRACKETED.findall(value) or value.split(","))
+    usable = [each for each in offered if _UNSUBSCRIBE.fullmatch(each)]
+    return min(usable, key=lambda each: each.lower().startswith("mailto:"), default=None)
+
+
+def list_name(raw: bytes) -> str:
+    """Gives the words before the id in List-Id, which may be none."""
+    value = header_text(split_message(with_line_feeds(raw))[0].get(b"list-id", b""))
+    return value.rpartition("<")[0].strip('" ')
+
+
+def contents_of(raw: bytes) -> list[object] | None:
+    """Lists what the author wrote and attached, however it is encoded, unless that cannot be read."""
+    message, raw = parse_message(raw), with_line_feeds(raw)
+    if message.problem not in (None, ENCRYPTED):
+        return None
+    contents: list[object] = [message.subject, message.sender.address]
+    contents.append([person.address for person in message.recipients])
+    for part in read_tree(raw, *split_message(raw)).leaves():
+        if part.is_text:
+            contents.append(next(decoded([part]))[0].split())
+        else:
+            is_lines = part.content_type.startswith(("text/", "message/"))
+            data = part.content().replace(b"\r\n", b"\n").rstrip() if is_lines else part.content()
+            contents.append((part.filename, data))
+    return contents
 
 
 def fingerprint_of(raw: bytes) -> bytes:
@@ -88,7 +142,8 @@ def read_tree(raw: bytes, fields: Fields, body_start: int) -> Part:
         raise Unreadable(f"{TOO_LARGE}, so only its headers were copied")
     if body_start > MAX_HEADER_BYTES:
         raise Unreadable(f"its headers are longer than {MAX_HEADER_BYTES >> 20} MB")
-    return parse_tree(raw, fields, body_start)
+    root = parse_tree(raw, fields, body_start)
+    return root if root.is_text else unwrap(root)
 
 
 def _header_charset(parts: list[Part]) -> str:
@@ -105,8 +160,29 @@ def _identifier(value: bytes) -> str:
     return (found[1] if found else text.strip("<>")).replace(" ", "")
 
 
-def _received(fields: Fields) -> int | None:
-    return parse_date(fields.get(b"received", b"").rpartition(b";")[2][-100:])
+def _date(fields: Fields, fallback: int | None) -> int | None:
+    """A date long after the delivery comes from a wrong clock, or is a trick to stay on top of the list."""
+    written = parse_date(fields.get(b"date", b""))
+    if written and written < time.time() - _CLOCK_ERROR and b"received" not in fields:
+        return written
+    received = parse_date(fields.get(b"received", b"").rpartition(b";")[2][-100:])
+    delivered = received or fallback
+    return written if written and not (delivered and written > delivered + _CLOCK_ERROR) else delivered
+
+
+def _bulk_source(fields: Fields, sender: str, list_id: str) -> str:
+    """A discussion list has many senders and goes by its id. Other bulk mail goes by its sender."""
+    if list_id and b"@" in fields.get(b"list-post", b"") + fields.get(b"x-beenthere", b""):
+        return list_id.replace("@", ".")
+    is_bulk = (
+        not _BULK_FIELDS.isdisjoint(fields)
+        or fields.get(b"precedence", b"").strip().lower() in (b"bulk", b"list")
+        or fields.get(b"auto-submitted", b"").lower().startswith(b"auto-generated")
+        or _UNATTENDED.match(sender)
+    )
+    if list_id and b"list-unsubscribe" not in fields and b"in-reply-to" in fields:
+        return list_id.replace("@", ".")
+    return sender if is_bulk and "@" in sender else ""
 
 
 def _fingerprint(fields: Fields, body: bytes) -> bytes:

@@ -65,13 +65,6 @@ def tokenize(text: str) -> list[str]:
     return words
 
 
-def searchable(text: str) -> str:
-    """The text with spaces between the characters of unspaced scripts, so that any run is a phrase."""
-    if text.isascii():
-        return text
-    return _UNSPACED.sub(lambda run: f" {' '.join(run[0])} ", unicodedata.normalize("NFKC", text))
-
-
 def _with_symbols(text: str) -> str:
     if "://" in text or "www." in text:
         text = _URL.sub(f" {URL} ", text)

@@ -9,7 +9,6 @@ from pathlib import Path
 from filelock import FileLock, Timeout
 
 from mailassist.errors import UserError
-from mailassist.mail.parsing import parse_message
 from mailassist.progress import Progress, silent
 from mailassist.records import Account
 from mailassist.sources.imap.credentials import Ask, Credentials, erase_secret, never_ask
@@ -26,7 +25,6 @@ from mailassist.store.accounts import (
 )
 from mailassist.store.folders import all_folders
 from mailassist.store.library import Library
-from mailassist.store.mail import all_ids, original
 from mailassist.store.remote import forget_gmail_ids
 
 
@@ -157,16 +155,11 @@ def remove_account(library: Library, account: int, progress: Progress = silent) 
     server = server_of(library, account) if remote else None
     with account_lock(library, account, progress), library.transaction():
         delete_account(library, account)
-        # An index only marks entries as deleted, so their words would stay in it.
-        search.clear(library)
-        remaining = sorted(all_ids(library))
-        for done, message in enumerate(remaining):
-            if done % 200 == 0:
-                progress("Rebuilding the search index", done, len(remaining))
-            search.index(library, message, parse_message(original(library, message)))
+        progress("Removing the account", 0, 0)
         erase_copies(library)  # before the commit, after which a crash would leave no way to ask again
     if server and not server.password_command:
         forget_secret(server)
+    search.purge(library, progress)
     erase_traces(library)
 
 
@@ -174,8 +167,8 @@ def erase_everything(library: Library, progress: Progress = silent) -> None:
     """Imported files and servers are left alone."""
     folders = all_folders(library)
     sizes = {a.id: sum(f.size for f in folders if f.account == a.id) for a in all_accounts(library)}
-    # Largest first, since each removal indexes the mail that remains.
-    for account in sorted(sizes, key=lambda account: -sizes[account]):
+    # Largest last, since removing the last account needs no search of the index.
+    for account in sorted(sizes, key=lambda account: sizes[account]):
         remove_account(library, account, progress)
     clear_preferences(library)
     erase_traces(library)

@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from mailassist.errors import UserError
+from mailassist.mail.message import ENCRYPTED
 from mailassist.mail.parsing import fingerprint_of
 from mailassist.progress import Progress, silent
 from mailassist.services.preparing import Prepared, Unparsed, prepare_all
@@ -176,7 +177,11 @@ class _Importer:
     def _open(self, found: Found) -> tuple[int, list[_Entry]]:
         account = ensure_account(self._library, found.account)
         if account.remote:
-            raise UserError(f"{account.name} is a server's account. Import into another with --account.")
+            raise UserError(
+                f"{account.name} is a server's account, so files cannot be imported into it.",
+                command="Choose another with --account.",
+                window="Choose another account.",
+            )
         self.report.notes += found.skipped
         imported = imports.ensure_import(self._library, account.id, found.path)
         entries = [
@@ -213,12 +218,14 @@ class _Importer:
         message, is_new = add_rows(self._library, account, rows)
         if not is_new:
             self.report.already_there += 1
-        elif not rows.problem:
+        elif rows.listed.problem in (None, ENCRYPTED):
             self.report.added += 1
         else:
             self.report.unreadable += 1
             if self.report.unreadable <= _MAX_NOTES:
-                self.report.notes.append(f"Message {message} in {folder} is unreadable: {rows.problem}.")
+                self.report.notes.append(
+                    f"Message {message} in {folder} is unreadable: {rows.listed.problem}."
+                )
         return message
 
 

@@ -3,8 +3,6 @@
 from collections.abc import Generator, Iterable, Sequence
 from typing import TypeVar
 
-from mailassist.mail.digest import digest_of
-from mailassist.mail.parsing import parse_message
 from mailassist.parallel import map_ahead
 from mailassist.parallel import serve_parent as serve_parent
 from mailassist.store.mail import Rows, rows_of
@@ -18,8 +16,7 @@ _WORTH_PROCESSES = 4_000_000
 
 
 def prepare(batch: Unparsed) -> Prepared:
-    messages = ((raw, parse_message(raw, date)) for raw, date in batch)
-    return [rows_of(raw, message, digest_of(message)) for raw, message in messages]
+    return [rows_of(raw, date) for raw, date in batch]
 
 
 def prepare_all(

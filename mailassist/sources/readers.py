@@ -11,6 +11,7 @@ from typing import NamedTuple
 from mailassist.errors import UserError
 from mailassist.mail.headers import Fields, plausible, split_message
 from mailassist.mail.message import MAX_HEADER_BYTES, MAX_MESSAGE_BYTES
+from mailassist.records import Flags
 from mailassist.sources.files import Content, File
 from mailassist.sources.labels import is_takeout, label_folders
 from mailassist.sources.mbox import is_mbox, read_mbox, stand_in
@@ -24,6 +25,14 @@ _EMLX_FLAGS = re.compile(rb"<key>flags</key>\s*<integer>(\d{1,20})<")
 _EMLX_DATE = re.compile(rb"<key>date-(?:received|sent)</key>\s*<\w+>(\d{1,10})\b")
 _EMLX_DELETED = 0x2
 _MAILDIR_DATE = re.compile(r"(\d{9,10})\.")
+_MAILDIR_INFO = re.compile(r"[:;!\uf022_]2,([A-Za-z]*)$")
+
+
+def maildir_flags(name: str) -> Flags:
+    """Reads the letters at the end of a Maildir file's name. A file without them is new."""
+    info = _MAILDIR_INFO.search(name)
+    letters = info[1] if info else ""
+    return Flags("S" not in letters, "F" in letters, "R" in letters)
 
 
 class Stored(NamedTuple):

@@ -6,9 +6,9 @@ import re
 from collections import defaultdict
 from collections.abc import Callable, Iterable
 from pathlib import Path
-from typing import BinaryIO, NamedTuple
+from typing import NamedTuple
 
-from mailassist.mail.file_names import UniqueNames, safe_name
+from mailassist.mail.file_names import UniqueNames, create_private, safe_name
 from mailassist.sources.find import FOLDER_NAMES_FILE, find_sources
 from mailassist.sources.mbox import as_mbox_entry
 from mailassist.sources.names import INBOX, to_modified_utf7
@@ -45,7 +45,7 @@ def record_names(root: Path, places: dict[str, Path]) -> None:
         if (path := paths.get(root / source.key.strip("/"), source.folder)) != source.folder
     }
     if misnamed:
-        with _create(root / FOLDER_NAMES_FILE) as file:
+        with create_private(root / FOLDER_NAMES_FILE) as file:
             file.write(json.dumps(misnamed, indent=1).encode())
 
 
@@ -62,7 +62,7 @@ def _lay_out_mboxes(root: Path, paths: list[str]) -> dict[str, Path]:
                 directories[above, name].mkdir(mode=0o700)
             above = directories[above, name]
         places[path] = above / names[above].claim(f"{safe_name(last)}.mbox", ".mbox")
-        _create(places[path]).close()
+        create_private(places[path]).close()
     return places
 
 
@@ -80,7 +80,7 @@ def _lay_out_maildirs(root: Path, paths: list[str]) -> dict[str, Path]:
         for directory in (place, place / "cur", place / "new", place / "tmp"):
             directory.mkdir(mode=0o700, exist_ok=directory == root)
         if place != root:
-            _create(place / "maildirfolder").close()
+            create_private(place / "maildirfolder").close()
     return places
 
 
@@ -96,14 +96,9 @@ def _write_maildir(place: Path, messages: Iterable[Outgoing]) -> None:
     for message in messages:
         date = max(message.date or 0, 0)
         path = place / "cur" / f"{date:010}.M{message.id}.mailassist{_SEEN}"
-        with _create(path) as file:
+        with create_private(path) as file:
             file.write(message.raw)
         os.utime(path, (date, date))  # servers show this as the time of arrival
-
-
-def _create(path: Path) -> BinaryIO:
-    """Private to its owner, and never over an existing file."""
-    return open(path, "xb", opener=lambda name, flags: os.open(name, flags, 0o600))
 
 
 FORMATS = {"mbox": Format(_lay_out_mboxes, _write_mbox), "maildir": Format(_lay_out_maildirs, _write_maildir)}

@@ -55,7 +55,7 @@ def source_exists(library: Library, source: int) -> bool:
 
 
 def was_read_before(library: Library, source: int) -> bool:
-    return bool(library.value("SELECT 1 FROM sightings WHERE source = ? AND current = 0 LIMIT 1", source))
+    return bool(library.value("SELECT 1 FROM file_copies WHERE source = ? AND current = 0 LIMIT 1", source))
 
 
 def save_bookmark(library: Library, bookmark: Bookmark) -> None:
@@ -72,11 +72,13 @@ def sight(library: Library, source: int, placed: list[tuple[int, int]]) -> None:
     library.db.execute(
         f"""{seen} INSERT OR IGNORE INTO placements (message, folder, date)
             SELECT seen.id, place, date FROM seen CROSS JOIN messages ON messages.id = seen.id
-            WHERE NOT EXISTS (SELECT 1 FROM sightings WHERE message = seen.id AND folder = place)
+            WHERE NOT EXISTS (SELECT 1 FROM file_copies WHERE message = seen.id AND folder = place)
             AND NOT {_FILED_BY_HAND.format(message="seen.id")}""",
         (pairs,),
     )
-    library.db.execute(f"{seen} REPLACE INTO sightings SELECT id, place, ?2, 1 FROM seen", (pairs, source))
+    library.db.execute(
+        f"{seen} REPLACE INTO file_copies SELECT id, place, ?2, 1, '---' FROM seen", (pairs, source)
+    )
 
 
 def follow_moves(library: Library, imported: int, present_sources: Collection[int]) -> int:
@@ -93,27 +95,27 @@ def follow_moves(library: Library, imported: int, present_sources: Collection[in
         for source in vanished:
             _restart(library, source, stamp="", finished=True)
         deserted = library.column(
-            "SELECT DISTINCT folder FROM sightings WHERE source IN (SELECT value FROM json_each(?))",
+            "SELECT DISTINCT folder FROM file_copies WHERE source IN (SELECT value FROM json_each(?))",
             id_list(vanished),
         )
         moved = library.column(
-            f"""SELECT DISTINCT message FROM sources CROSS JOIN sightings AS old ON source = sources.id
+            f"""SELECT DISTINCT message FROM sources CROSS JOIN file_copies AS old ON source = sources.id
                 WHERE finished AND current = 0 AND NOT {_FILED_BY_HAND.format(message="old.message")}
-                AND EXISTS (SELECT 1 FROM sightings WHERE message = old.message AND current)"""
+                AND EXISTS (SELECT 1 FROM file_copies WHERE message = old.message AND current)"""
         )
-        count = sum(_match_sightings(library, message) for message in moved)
+        count = sum(_match_file_copies(library, message) for message in moved)
         _drop_if_unused(library, deserted)
         return count
 
 
-def _match_sightings(library: Library, message: int) -> bool:
+def _match_file_copies(library: Library, message: int) -> bool:
     """Whether the message had left a folder, and not just one of two files that stand for it."""
     left = library.column(
-        """DELETE FROM sightings WHERE message = ? AND NOT current
+        """DELETE FROM file_copies WHERE message = ? AND NOT current
            AND (SELECT finished FROM sources WHERE id = source) RETURNING folder""",
         message,
     )
-    seen_in = set(library.column("SELECT folder FROM sightings WHERE message = ?", message))
+    seen_in = set(library.column("SELECT folder FROM file_copies WHERE message = ?", message))
     if seen_in.issuperset(left):
         return False
     for folder in placements_of(library, message).keys() - seen_in:
@@ -129,14 +131,14 @@ def _drop_if_unused(library: Library, folders: list[int]) -> None:
     library.db.execute(
         """DELETE FROM folders WHERE id IN (SELECT value FROM json_each(?))
            AND size = 0 AND path = imported_as
-           AND id NOT IN (SELECT folder FROM pins) AND id NOT IN (SELECT folder FROM sightings)
+           AND id NOT IN (SELECT folder FROM pins) AND id NOT IN (SELECT folder FROM file_copies)
            AND id NOT IN (SELECT source FROM moves) AND id NOT IN (SELECT target FROM moves)""",
         (id_list(folders),),
     )
 
 
 def _restart(library: Library, source: int, stamp: str, finished: bool) -> None:
-    library.db.execute("UPDATE sightings SET current = 0 WHERE source = ?", (source,))
+    library.db.execute("UPDATE file_copies SET current = 0 WHERE source = ?", (source,))
     library.db.execute(
         "UPDATE sources SET stamp = ?, messages_read = 0, finished = ? WHERE id = ?",
         (stamp, finished, source),

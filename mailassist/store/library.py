@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Any, Self
 
 from mailassist.errors import UserError
 from mailassist.mail.roles import role_of
+from mailassist.progress import Progress, silent
 from mailassist.store.migrate import migrate
 from mailassist.store.packing import pack, unpack
 
@@ -32,7 +33,8 @@ _REMEDIES = {
 class Library:
     """Belongs to the thread that opened it. Any number may be open on one folder, in any process."""
 
-    def __init__(self, folder: Path) -> None:
+    def __init__(self, folder: Path, progress: Progress = silent) -> None:
+        """The first opening after an upgrade may read all mail again, and reports that to `progress`."""
         self.folder = folder
         path = folder / DATABASE_NAME
         try:
@@ -47,6 +49,10 @@ class Library:
             self.db = sqlite3.connect(path, timeout=_BUSY_SECONDS, isolation_level=None)
             try:
                 self._set_up(path)
+                if self.value("SELECT 1 FROM outdated LIMIT 1"):
+                    from mailassist.store.outdated import reread_outdated  # That module imports this one.
+
+                    reread_outdated(self, progress)
             except BaseException:
                 self.db.close()
                 raise

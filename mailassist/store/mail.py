@@ -1,22 +1,29 @@
 """Messages: adding them, and reading them back by id, folder, sender or thread."""
 
 import json
-from collections.abc import Iterable, Mapping
+import re
+from collections import Counter
+from collections.abc import Iterable, Iterator, Mapping
 from typing import TYPE_CHECKING, NamedTuple
 
 from mailassist.errors import UserError
-from mailassist.mail.digest import Digest
-from mailassist.mail.message import Message
+from mailassist.mail.digest import digest_of
+from mailassist.mail.headers import one_line
+from mailassist.mail.message import ENCRYPTED, Message
+from mailassist.mail.parsing import parse_message
 from mailassist.records import Flags, Summary
-from mailassist.store import search
 from mailassist.store.library import Library, id_array, id_list
 from mailassist.store.packing import pack, unpack
-from mailassist.store.search import indexed_text
+from mailassist.store.search import Indexed, index_text, indexed_text
 
 if TYPE_CHECKING:
     import numpy as np
 
 _PREVIEW_LENGTH = 140
+_LINK = re.compile(r"(?:[<(\[] ?)?https?://\S++(?: [>)\]])?")
+_NO_FLAGS = Flags()
+# Mail that its server no longer shows is kept for a while, unseen.
+_IS_SHOWN = "m.id NOT IN (SELECT message FROM gone)"
 # For other queries: the user has chosen to leave this message in the inbox, and that has not run out.
 IS_KEPT = "EXISTS (SELECT 1 FROM kept WHERE kept.message = {message} AND coalesce(until > unixepoch(), 1))"
 
@@ -25,30 +32,117 @@ _NEWEST = 2000  # of a sender's messages, so that the busiest is as quick as any
 _YEAR = 366 * 86400
 
 
-class Rows(NamedTuple):
-    fingerprint: bytes
+class Listed(NamedTuple):
+    """The columns of `messages` that parsing gives."""
+
+    message_id: str | None
+    date: int | None
+    sender: str
+    sender_name: str
+    subject: str
+    preview: str
+    has_attachments: bool
+    bulk: str | None
     problem: str | None
-    summary: tuple[object, ...]
+
+
+class Rows(NamedTuple):
+    """All that is stored of a message. It is made ahead of the write, often in another process."""
+
+    fingerprint: bytes
+    listed: Listed
     packed: bytes
     digest: tuple[str, ...]
-    indexed: tuple[str, str, str]
+    indexed: Indexed
 
 
-def add_rows(library: Library, account: int, rows: Rows) -> tuple[int, bool]:
-    """Its id, and whether it is new. The caller's transaction must also place it in a folder."""
+_LISTED = ", ".join(Listed._fields)
+_INSERT = f"""INSERT INTO messages (account, fingerprint, unread, flagged, answered, {_LISTED})
+    VALUES (?, ?, ?, ?, ?{", ?" * len(Listed._fields)})"""
+_UPDATE = f"UPDATE messages SET {', '.join(f'{name} = ?' for name in Listed._fields)} WHERE id = ?"
+
+
+def rows_of(raw: bytes, fallback_date: int | None = None) -> Rows:
+    message = parse_message(raw, fallback_date)
+    digest = digest_of(message)
+    listed = Listed(
+        message.message_id,
+        message.date,
+        message.sender.address,
+        message.sender.name,
+        message.subject,
+        _preview(message),
+        message.has_attachments,
+        message.bulk or None,
+        message.problem,
+    )
+    tokens = (digest.recipients, digest.thread, digest.list_id, digest.subject, digest.body)
+    return Rows(message.fingerprint, listed, pack(raw), tokens, indexed_text(message))
+
+
+def _preview(message: Message) -> str:
+    opening = message.body[: _PREVIEW_LENGTH * 4]
+    if "://" in opening:
+        opening = _LINK.sub("", message.body[: _PREVIEW_LENGTH * 20]).strip() or opening
+    if not opening.strip():
+        opening = "Encrypted message" if message.problem == ENCRYPTED else " ".join(message.attachments)
+    return one_line(" ".join(opening.split())[:_PREVIEW_LENGTH])
+
+
+def add_rows(library: Library, account: int, rows: Rows, flags: Flags = _NO_FLAGS) -> tuple[int, bool]:
+    """Gives its id, and whether it is new. The caller's transaction must also place it in a folder."""
     if known := known_id(library, account, rows.fingerprint):
         return known, False
+    return insert_rows(library, account, rows, flags), True
+
+
+def insert_rows(library: Library, account: int, rows: Rows, flags: Flags) -> int:
     # RETURNING would open a savepoint, and each of those makes the search index flush.
-    added = library.db.execute(
-        """INSERT INTO messages (account, fingerprint, message_id, date, sender, sender_name, subject,
-               preview, has_attachments, problem) VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?)""",
-        (account, rows.fingerprint, *rows.summary, rows.problem),
-    ).lastrowid
+    added = library.db.execute(_INSERT, (account, rows.fingerprint, *flags, *rows.listed)).lastrowid
     assert added is not None
     library.db.execute("INSERT INTO packed_originals VALUES (?, ?)", (added, rows.packed))
     library.db.execute("INSERT INTO digests VALUES (?, ?, ?, ?, ?, ?)", (added, *rows.digest))
-    search.index_text(library, added, rows.indexed)
-    return added, True
+    index_text(library, added, rows.indexed)
+    return added
+
+
+def replace_rows(library: Library, message: int, rows: Rows, *, new_fingerprint: bool = False) -> None:
+    """Replaces a message's original and all that comes from it. Its id, folders, flags and tag edits stay."""
+    library.db.execute("REPLACE INTO packed_originals VALUES (?, ?)", (message, rows.packed))
+    if new_fingerprint:
+        library.db.execute("UPDATE messages SET fingerprint = ? WHERE id = ?", (rows.fingerprint, message))
+    update_rows(library, {message: rows})
+
+
+def update_rows(library: Library, parsed: Mapping[int, Rows]) -> None:
+    """Replaces what comes from these messages' originals, and has changed ones tagged and learned again."""
+    db = library.db
+    db.executemany(_UPDATE, ((*rows.listed, message) for message, rows in parsed.items()))
+    for table in ("placements", "message_tags"):
+        db.executemany(
+            f"UPDATE {table} SET date = ?1 WHERE message = ?2 AND date IS NOT ?1",
+            ((rows.listed.date, message) for message, rows in parsed.items()),
+        )
+    for message, rows in parsed.items():
+        digest = (message, *rows.digest)
+        if db.execute("SELECT * FROM digests WHERE message = ?", (message,)).fetchone() != digest:
+            db.execute("REPLACE INTO digests VALUES (?, ?, ?, ?, ?, ?)", digest)
+            db.execute("DELETE FROM tagged WHERE message = ?", (message,))
+            db.execute("INSERT INTO placement_changes (message) VALUES (?)", (message,))
+    for message in sorted(parsed):  # The index flushes whenever an id is lower than the last.
+        index_text(library, message, parsed[message].indexed)
+
+
+def copies_of(library: Library, account: int, listed: Listed) -> list[int]:
+    """Finds a few messages with the same Message-ID, date and sender, which may be the same message."""
+    return library.column(
+        """SELECT id FROM (SELECT id, account, sender FROM messages INDEXED BY messages_by_date
+               WHERE date IS ? AND message_id IS ? LIMIT 8) WHERE account = ? AND sender = ?""",
+        listed.date,
+        listed.message_id,
+        account,
+        listed.sender,
+    )
 
 
 def known_id(library: Library, account: int, fingerprint: bytes) -> int | None:
@@ -70,7 +164,8 @@ def summaries(library: Library, ids: Iterable[int]) -> list[Summary]:
         f"""SELECT m.id, account, message_id, date, sender, sender_name, subject, preview, has_attachments,
                problem, unread, flagged, answered, {IS_KEPT.format(message="m.id")},
                (SELECT json_group_array(folder) FROM placements WHERE message = m.id)
-           FROM json_each(?) AS wanted CROSS JOIN messages AS m ON m.id = wanted.value ORDER BY wanted.key""",
+           FROM json_each(?) AS wanted CROSS JOIN messages AS m ON m.id = wanted.value
+           WHERE {_IS_SHOWN} ORDER BY wanted.key""",
         (id_list(ids),),
     )
     return [Summary._make((*row[:-1], json.loads(row[-1]))) for row in rows]
@@ -119,28 +214,15 @@ def ids_in_folders(library: Library, folders: Iterable[int]) -> list[int]:
 
 def all_ids(library: Library) -> list[int]:
     """Newest first."""
-    return library.column("SELECT id FROM messages ORDER BY date DESC, id DESC")
+    return library.column(f"SELECT id FROM messages AS m WHERE {_IS_SHOWN} ORDER BY date DESC, id DESC")
 
 
 def message_count(library: Library) -> int:
-    return int(library.value("SELECT count(*) FROM messages"))
+    return int(library.value("SELECT (SELECT count(*) FROM messages) - (SELECT count(*) FROM gone)"))
 
 
 def _missing(message: int) -> UserError:
     return UserError(f"There is no message {message}.", command="`mailassist list` shows each message's id.")
-
-
-def rows_of(raw: bytes, message: Message, digest: Digest) -> Rows:
-    preview = " ".join(message.body[: _PREVIEW_LENGTH * 4].split())[:_PREVIEW_LENGTH]
-    name, address = message.sender
-    return Rows(
-        message.fingerprint,
-        message.problem,
-        (message.message_id, message.date, address, name, message.subject, preview, message.has_attachments),
-        pack(raw),
-        (digest.recipients, digest.thread, digest.list_id, digest.subject, digest.body),
-        indexed_text(message),
-    )
 
 
 def folder_ids(library: Library, folder: int, limit: int = -1) -> "np.ndarray":
@@ -161,10 +243,9 @@ def ids_within(library: Library, ids: list[int], folders: list[int]) -> list[int
 
 def name_and_count(library: Library, address: str) -> tuple[str, int]:
     """The name on their latest message, and how many they sent."""
-    name = library.value(
-        "SELECT sender_name FROM messages WHERE sender = ? ORDER BY id DESC LIMIT 1", address
-    )
-    return name or "", library.value("SELECT count(*) FROM messages WHERE sender = ?", address)
+    theirs = f"FROM messages AS m WHERE sender = ? AND {_IS_SHOWN}"
+    name = library.value(f"SELECT sender_name {theirs} ORDER BY id DESC LIMIT 1", address)
+    return name or "", library.value(f"SELECT count(*) {theirs}", address)
 
 
 def folder_counts(library: Library, address: str, newest: int = _NEWEST) -> list[tuple[int, int]]:
@@ -176,6 +257,40 @@ def folder_counts(library: Library, address: str, newest: int = _NEWEST) -> list
            WHERE role IS NULL GROUP BY folder ORDER BY 2 DESC, folder""",
         (address, newest),
     ).fetchall()
+
+
+def bulk_counts(library: Library) -> list[tuple[int, str, int, float | None]]:
+    """Gives (account, bulk source, messages, share unread) for each source."""
+    return library.db.execute(
+        f"""SELECT account, bulk, count(*), avg(unread) FROM messages AS m INDEXED BY messages_by_bulk
+            WHERE bulk IS NOT NULL AND {_IS_SHOWN} GROUP BY account, bulk"""
+    ).fetchall()
+
+
+def bulk_places(library: Library) -> Iterator[tuple[int, str, int, int]]:
+    """Yields (account, bulk source, folder, messages) for each folder that holds a source's mail."""
+    rows = library.db.execute(
+        """SELECT account, bulk, group_concat(folder) FROM messages AS m INDEXED BY messages_by_bulk
+           CROSS JOIN placements ON message = m.id WHERE bulk IS NOT NULL GROUP BY account, bulk"""
+    )
+    for account, key, folders in rows:  # Grouping by folder too would make SQLite sort every row.
+        yield from ((account, key, int(folder), n) for folder, n in Counter(folders.split(",")).items())
+
+
+def newest_bulk(library: Library, account: int, key: str, limit: int) -> list[int]:
+    query = f"SELECT id FROM messages AS m WHERE account = ? AND bulk = ? AND {_IS_SHOWN} ORDER BY date DESC"
+    return library.column(f"{query} LIMIT ?", account, key, limit)
+
+
+def bulk_in_inbox(library: Library, account: int, key: str) -> list[int]:
+    return library.column(
+        f"""SELECT m.id FROM messages AS m WHERE account = ? AND bulk = ? AND EXISTS (
+                SELECT 1 FROM placements CROSS JOIN folders ON folders.id = folder
+                WHERE message = m.id AND role = 'inbox')
+            AND flagged IS NOT 1 AND NOT {IS_KEPT.format(message="m.id")} ORDER BY date DESC""",
+        account,
+        key,
+    )
 
 
 class Link(NamedTuple):

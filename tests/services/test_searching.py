@@ -125,7 +125,10 @@ PIECES = [
 )
 @given(st.lists(st.sampled_from(PIECES) | st.text(max_size=3), max_size=10).map("".join), st.booleans())
 def test_any_text_is_a_query(find, query, as_typed):
-    assert set(find(query, as_typed=as_typed)) <= {"Tea", "Lunch", "会议", "Saw"}
+    try:
+        assert set(find(query, as_typed=as_typed)) <= {"Tea", "Lunch", "会议", "Saw"}
+    except UserError as error:
+        assert "does not know" in str(error)
 
 
 def test_the_command_lists_like_list(find, command):
