@@ -193,3 +193,30 @@ class Insights(NamedTuple):
     over_time: list[Period]  # oldest first, each with about as many messages
     by_folder: list[FolderScore]  # largest first
     confusions: list[Confusion]  # commonest first
+
+
+class CheckedFolder(NamedTuple):
+    path: str
+    role: Role | None
+    size: int | None
+    note: str = ""  # This says why it is not synced.
+
+
+class Diagnosis(NamedTuple):
+    """What `account check` found on a server."""
+
+    greeting: str
+    capabilities: list[str]
+    folders: list[CheckedFolder]
+    limits: list[str]  # Each names something that this server cannot do.
+    faults: list[str]  # Each names something that should work, and does not.
+
+    def __str__(self) -> str:
+        lines = [f"Server: {self.greeting}", f"Offers: {' '.join(self.capabilities)}", "", "Folders:"]
+        for each in self.folders:
+            role = f" [{each.role}]" if each.role else ""
+            size = "" if each.size is None else f"{each.size:,}"
+            lines.append(f"{size:>9}  {each.path}{role}" + f"  (Not synced. {each.note})" * bool(each.note))
+        for heading, texts in (("Limits", self.limits), ("Faults", self.faults)):
+            lines += ["", f"{heading}:" if texts else f"{heading}: none.", *(f"  {text}" for text in texts)]
+        return "\n".join(lines)

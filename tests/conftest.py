@@ -10,6 +10,14 @@ from mailassist.store.library import Library
 os.environ.setdefault("QT_QPA_PLATFORM", "offscreen")
 
 
+@pytest.fixture(autouse=True)
+def no_lookups(monkeypatch):
+    """No test asks a real resolver."""
+    monkeypatch.setattr(
+        "mailassist.sources.imap.discovery.system_resolver", lambda: pytest.fail("It looked a name up.")
+    )
+
+
 @pytest.fixture
 def library(tmp_path):
     with Library(tmp_path / "library") as opened:

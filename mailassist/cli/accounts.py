@@ -1,5 +1,6 @@
 """`account` and its subcommands."""
 
+import sys
 from collections.abc import Callable
 from dataclasses import replace
 from datetime import UTC, datetime
@@ -18,6 +19,7 @@ from mailassist.cli.common import (
     say,
 )
 from mailassist.errors import UserError
+from mailassist.log import LOG_NAME, versions
 from mailassist.services.library import (
     Library,
     account_named,
@@ -27,22 +29,25 @@ from mailassist.services.library import (
     synced_at,
 )
 from mailassist.services.servers import (
+    FOLDER_CHOICES,
     OAUTH_PROVIDERS,
     STARTTLS_PORT,
     TLS_PORT,
     Server,
+    find_server,
     provider_at,
     provider_of,
 )
 
 _SERVER_OPTIONS = (
     click.option("--user", help="The user name, usually your address."),
-    click.option("--host", help="The IMAP server. An address at a well-known provider fills it in."),
+    click.option("--host", help="The IMAP server. Default: it is found from the address."),
     click.option("--port", type=click.IntRange(1, 65535), help="Default: 993, or 143 with --starttls."),
     click.option(
         "--starttls/--tls", default=None, help="How to encrypt. Default: TLS, or STARTTLS on port 143."
     ),
     click.option("--ca-file", metavar="FILE", help="Trust this certificate instead of the system's."),
+    click.option("--fingerprint", metavar="SHA256", help="Trust only the certificate that has this one."),
     click.option(
         "--password-command", metavar="CMD", help="Prints the password. Otherwise the keyring keeps it."
     ),
@@ -50,6 +55,11 @@ _SERVER_OPTIONS = (
         "--oauth", type=click.Choice([*OAUTH_PROVIDERS, "none"]), help="Sign in through the browser."
     ),
     click.option("--client-id", help="Your own OAuth client ID."),
+    click.option(
+        "--folders",
+        type=click.Choice(FOLDER_CHOICES),
+        help="Sync your own mail (the default), shared mailboxes too, or even folders that hold no mail.",
+    ),
 )
 
 
@@ -61,14 +71,15 @@ def _server_options(command: Callable[..., None]) -> Callable[..., None]:
 
 @click.group()
 def account() -> None:
-    """Add, edit, list and remove accounts."""
+    """Add, edit, check, list and remove accounts."""
 
 
 @account.command()
 @click.argument("name")
 @_server_options
-def add(name: str, **options: Any) -> None:
-    """Add an IMAP account, once signing in to it has worked. NAME may be its address."""
+@click.option("--yes", is_flag=True, help="Use a server that was looked up without asking first.")
+def add(name: str, yes: bool, **options: Any) -> None:
+    """Add an IMAP account, once its inbox has opened. NAME may be its address."""
     user = options["user"] or (name if "@" in name else "")
     if not user:
         raise UserError("Give the user name with --user. It is usually your address.")
@@ -77,7 +88,7 @@ def add(name: str, **options: Any) -> None:
     elif provider := provider_of(user):
         server = Server(provider.host, user, provider.port, provider.starttls)
     else:
-        raise UserError(f"The server for {user} is not known. Give it with --host.")
+        server = _looked_up(user, options, yes)
     server = _changed(server, options)
     provider = provider_at(server.host, server.port)
     if provider and provider.hint and provider.takes_password and not server.oauth:
@@ -93,7 +104,7 @@ def add(name: str, **options: Any) -> None:
 @click.option("--sign-in", is_flag=True, help="Ask for the password again, or sign in through the browser.")
 @_server_options
 def edit(name: str, new_name: str | None, sign_in: bool, **options: Any) -> None:
-    """Change an IMAP account. An empty value clears --ca-file or --password-command."""
+    """Change an IMAP account. An empty value clears --ca-file, --fingerprint or --password-command."""
     from mailassist.services.accounts import server_of
 
     with open_library() as library:
@@ -121,6 +132,30 @@ def remove(name: str, yes: bool) -> None:
     say(f"Removed {name}.")
 
 
+@account.command()
+@click.argument("name")
+@json_option
+def check(name: str, as_json: bool) -> None:
+    """Show what an account's server offers, its folders, and what will not work. It shows no mail."""
+    from mailassist.services.accounts import credentials_for
+    from mailassist.services.diagnosis import check_account
+
+    with open_library() as library:
+        credentials = credentials_for(library, account_named(library, name).id, ask_secret)
+    server, found = credentials.server, check_account(credentials)
+    if as_json:
+        folders = [
+            {"folder": each.path, "role": each.role, "messages": each.size, "note": each.note or None}
+            for each in found.folders
+        ]
+        print_json({"account": name, "host": server.host} | found._asdict() | {"folders": folders})
+    else:
+        print_text(f"{name}: signed in to {_place(server)}. {versions()}.\n\n{found}")
+    say(f"The log is {library.folder / LOG_NAME}.")
+    if found.faults:
+        raise UserError(f"The check found {counted(len(found.faults), 'fault')}.")
+
+
 @account.command("list")
 @json_option
 def list_accounts(as_json: bool) -> None:
@@ -145,6 +180,22 @@ def list_accounts(as_json: bool) -> None:
                 )
             else:
                 print_text(f"{each.name}: imported mail")
+
+
+def _looked_up(address: str, options: dict[str, Any], yes: bool) -> Server:
+    server, source = find_server(address)
+    found = f"Found {_place(_changed(server, options))} in {source}."
+    if yes:
+        say(found)
+    elif sys.stdin.isatty():
+        click.confirm(f"{found} Sign in there?", abort=True, err=True)
+    else:
+        raise UserError(f"{found} No password was sent. If that is your server, add --yes.")
+    return server
+
+
+def _place(server: Server) -> str:
+    return f"{server.host}:{server.port} ({'STARTTLS' if server.starttls else 'TLS'})"
 
 
 def _changed(server: Server, options: dict[str, Any]) -> Server:

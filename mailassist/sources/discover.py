@@ -55,6 +55,11 @@ def discover(home: Path | None = None) -> list[Store]:
     return list(stores.values())
 
 
+def thunderbird_profiles() -> list[Path]:
+    folders = _matching(Path.home(), _PROFILE_LISTS["Thunderbird"])
+    return [path for folder in folders for _, path in _profiles(folder)]
+
+
 def _candidates(home: Path) -> Iterator[Store]:
     for program, patterns in _PROFILE_LISTS.items():
         for folder in _matching(home, patterns):

@@ -12,9 +12,15 @@ from mailassist.sources.imap import oauth
 from tests.imap.accounts import DovecotAccount
 from tests.imap.dovecot import EXECUTABLE, NO_MOVE, OLD_SERVER, Dovecot
 from tests.imap.identity import Identity
+from tests.imap.other_servers import CLASSIC, MODERN, Courier, Cyrus
 
 SERVERS = {"modern": "", "no move": NO_MOVE, "old": OLD_SERVER}
 IN_MEMORY = "/dev/shm" if os.access("/dev/shm", os.W_OK) else None
+OTHER_SERVERS = {
+    "Cyrus": (Cyrus, MODERN),
+    "classic Cyrus": (Cyrus, CLASSIC),
+    "Courier": (Courier,),
+}
 
 
 class MemoryKeyring(KeyringBackend):
@@ -50,12 +56,21 @@ def no_keyring(secrets):
 
 @pytest.fixture(scope="session")
 def dovecots():
-    """Starts each of SERVERS when it is first asked for."""
-    if not EXECUTABLE:
-        reason = "Dovecot is not installed (Debian: dovecot-imapd)"
-        (pytest.fail if os.environ.get("CI") else pytest.skip)(reason)
+    """Starts each of SERVERS and OTHER_SERVERS when it is first asked for."""
+    give_up = pytest.fail if os.environ.get("CI") else pytest.skip
+
+    def start(kind):
+        if kind in SERVERS:
+            if not EXECUTABLE:
+                give_up("Dovecot is not installed (Debian: dovecot-imapd)")
+            return running.enter_context(Dovecot(SERVERS[kind], IN_MEMORY))
+        server, *settings = OTHER_SERVERS[kind]
+        if not server.PROGRAM.exists():
+            give_up(f"{kind} is not there (.ci/unpack-mail-servers)")
+        return running.enter_context(server(*settings, IN_MEMORY))
+
     with ExitStack() as running:
-        yield cache(lambda kind: running.enter_context(Dovecot(SERVERS[kind], IN_MEMORY)))
+        yield cache(start)
 
 
 @pytest.fixture
@@ -77,6 +92,12 @@ def account(new_account):
 
 @pytest.fixture(params=SERVERS)
 def any_account(request, new_account):
+    return new_account(request.param)
+
+
+@pytest.fixture(params=[*SERVERS, *OTHER_SERVERS])
+def account_anywhere(request, new_account):
+    """For tests that use nothing but IMAP, and so can run on every make of server."""
     return new_account(request.param)
 
 

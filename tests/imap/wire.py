@@ -61,7 +61,7 @@ class Wire(LoopbackServer):
             relay = _Relay(self, client, server)
             while not self.is_down:
                 for side in select.select([client, server], [], [], 0.05)[0]:
-                    data = _receive(side)
+                    data = receive(side)
                     if data == b"" or (
                         data and (relay.answer if side is server else relay.ask)(data) == "cut"
                     ):
@@ -104,7 +104,7 @@ class _Relay:
         return None
 
 
-def _receive(side):
+def receive(side):
     """None when TLS had only business of its own."""
     side.setblocking(False)
     try:

@@ -100,7 +100,7 @@ class Session:
             client = self._client = open_line(server)
             self._adapt(client)
             sign_in(client, server, secret)
-            offered = b" ".join(client.capabilities())
+            offered = b" ".join(client.capabilities())[:1000]
         except SignInFailed:
             self.credentials.reject()
             raise
@@ -110,7 +110,7 @@ class Session:
             "Signed in to %s (%s). It said %r, and offers %r",
             server.host,
             versions(),
-            client.welcome,
+            self.greeting,
             offered,
         )
         if self.offers("ID"):  # NetEase opens no folder for a client that has not named itself.
@@ -205,22 +205,27 @@ class Session:
 
     @property
     def is_proton(self) -> bool:
-        return self._is_from("Proton", rb"Proton ?Mail|Proton.*Bridge")
+        return self._is_from("Proton", r"Proton ?Mail|Proton.*Bridge")
 
     @property
     def is_exchange(self) -> bool:
-        return self._is_from("Microsoft", rb"Microsoft Exchange")
+        return self._is_from("Microsoft", r"Microsoft Exchange")
 
     @property
     def visible_limit(self) -> int | None:
         """Yahoo's server, which AOL and AT&T run too, silently shows only so many of a folder's newest."""
         is_like_yahoo = self.offers("UIDONLY") and self.message_limit is not None
-        return _YAHOO_SHOWS if is_like_yahoo or self._is_from("Yahoo", rb"Yahoo") else None
+        return _YAHOO_SHOWS if is_like_yahoo or self._is_from("Yahoo", r"Yahoo") else None
 
-    def _is_from(self, maker: str, greeting: bytes) -> bool:
+    def _is_from(self, maker: str, greeting: str) -> bool:
         provider = provider_at(self.credentials.server.host, self.credentials.server.port)
         is_known = provider is not None and provider.name.startswith(maker)
-        return is_known or re.search(greeting, self.connect().welcome or b"", re.IGNORECASE) is not None
+        return is_known or re.search(greeting, self.greeting, re.IGNORECASE) is not None
+
+    @property
+    def greeting(self) -> str:
+        welcome = (self.connect().welcome or b"").decode(errors="replace")
+        return re.sub(r"^\* \w+ (?:\[CAPABILITY[^]]*\])?", "", welcome).strip()[:200]
 
     @property
     def capabilities(self) -> list[str]:
