@@ -56,7 +56,7 @@ def test_mail_cannot_control_the_terminal(command, tmp_path):
 
 def test_the_demo_prints_without_a_display():
     output = python("-m", "mailassist", "--demo").stdout
-    assert output.count("Keywords: ") == output.count("Tags: ") == output.count("        1. ") == 40
+    assert output.count("Keywords: ") == output.count("Tags: ") == output.count("        1. ") == 59
 
 
 def test_the_command_line_starts_without_heavy_imports():
