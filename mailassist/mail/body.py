@@ -96,8 +96,8 @@ def plain_text(root: Part) -> str:
     if parts := text_parts(root):
         return _joined(parts)
     # A patch, a table or a log may be sent as the whole message, under a type of its own.
-    is_text = root.content_type.startswith("text/") and "calendar" not in root.content_type
-    return _joined([root]) if is_text and not root.is_attached else ""
+    others = [part for part in root.leaves() if part.content_type.startswith("text/")]
+    return _joined([p for p in others if not (p.is_attached or p.filename or "calendar" in p.content_type)])
 
 
 def _joined(parts: list[Part]) -> str:

@@ -18,6 +18,11 @@ MAX_RICH_BYTES = 2**19
 MAX_EVENTS = 20
 
 ENCRYPTED = "it is encrypted, so only your mail client can show its text"
+NOT_DOWNLOADED = "Apple Mail had not downloaded all its attachments"
+# Such mail is kept as well as it can be, so an import does not count it as unreadable.
+EXPECTED_PROBLEMS = (None, ENCRYPTED, NOT_DOWNLOADED)
+# Apple Mail gives this field to a part whose content it keeps in another file.
+APPLE_PLACEHOLDER = b"X-Apple-Content-Length:"
 TOO_LARGE = f"it is larger than {MAX_MESSAGE_BYTES >> 20} MB"
 # Heads the stand-in that a source gives for a message too large to hold.
 STAND_IN_MARK = b"X-Mailassist-Left-Out: too large\n"

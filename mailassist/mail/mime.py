@@ -63,7 +63,7 @@ def parse_tree(raw: bytes, fields: Fields, body_start: int) -> Part:
     """Raises Unreadable past a limit."""
     content_type, parameters = _content_type(fields.get(b"content-type", b"").decode("latin-1"))
     encoding = fields.get(b"content-transfer-encoding", b"").strip().lower()
-    is_bare_text = content_type.startswith("text/") and b"content-disposition" not in fields
+    is_bare_text = content_type in _TEXTS and b"content-disposition" not in fields
     if is_bare_text and encoding in (b"", b"7bit", b"8bit"):
         return Part(content_type, parameters, lambda: raw[body_start:])
     # Both parsers stop at a stray line among the headers, so they get only the fields they need.

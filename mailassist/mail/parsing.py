@@ -5,7 +5,7 @@ import re
 import time
 
 from mailassist.mail.addresses import parse_people, parse_sender
-from mailassist.mail.body import attachments, decoded, event_text, plain_text
+from mailassist.mail.body import attachments, event_text, plain_text
 from mailassist.mail.formats import events, unwrap
 from mailassist.mail.headers import (
     Fields,
@@ -16,9 +16,11 @@ from mailassist.mail.headers import (
     unfolded,
 )
 from mailassist.mail.message import (
+    APPLE_PLACEHOLDER,
     ENCRYPTED,
     MAX_HEADER_BYTES,
     MAX_MESSAGE_BYTES,
+    NOT_DOWNLOADED,
     STAND_IN_MARK,
     TOO_LARGE,
     Message,
@@ -58,6 +60,12 @@ def parse_message(raw: bytes, fallback_date: int | None = None) -> Message:
         charset = _header_charset(parts)
         if armour := _PGP_MESSAGE.match(body):
             body = body[armour.end() :].strip()
+        if (
+            names
+            and APPLE_PLACEHOLDER in raw
+            and not all(part.content().strip() for part in attachments(root))
+        ):
+            problem = NOT_DOWNLOADED
         if armour or any(part.is_encrypted for part in parts):
             problem = ENCRYPTED
         if not count_mail_fields(fields):
@@ -103,23 +111,6 @@ def list_name(raw: bytes) -> str:
     """Gives the words before the id in List-Id, which may be none."""
     value = header_text(split_message(with_line_feeds(raw))[0].get(b"list-id", b""))
     return value.rpartition("<")[0].strip('" ')
-
-
-def contents_of(raw: bytes) -> list[object] | None:
-    """Lists what the author wrote and attached, however it is encoded, unless that cannot be read."""
-    message, raw = parse_message(raw), with_line_feeds(raw)
-    if message.problem not in (None, ENCRYPTED):
-        return None
-    contents: list[object] = [message.subject, message.sender.address]
-    contents.append([person.address for person in message.recipients])
-    for part in read_tree(raw, *split_message(raw)).leaves():
-        if part.is_text:
-            contents.append(next(decoded([part]))[0].split())
-        else:
-            is_lines = part.content_type.startswith(("text/", "message/"))
-            data = part.content().replace(b"\r\n", b"\n").rstrip() if is_lines else part.content()
-            contents.append((part.filename, data))
-    return contents
 
 
 def fingerprint_of(raw: bytes) -> bytes:

@@ -9,6 +9,7 @@ from pathlib import Path
 from mailassist.errors import UserError
 from mailassist.mail.file_names import UniqueNames
 from mailassist.progress import Progress, silent
+from mailassist.records import Flags
 from mailassist.services.attachments import fetch_whole
 from mailassist.sources.writers import FORMATS, Outgoing, directory_name, record_names
 from mailassist.store.accounts import all_accounts
@@ -56,7 +57,8 @@ def export(
         for start in range(0, len(ids), _PAGE):
             for message in summaries(library, ids[start : start + _PAGE]):
                 progress("Exporting", report.messages, total)
-                yield Outgoing(message.id, original(library, message.id), message.date)
+                flags = Flags(message.unread, message.flagged, message.answered)
+                yield Outgoing(message.id, original(library, message.id), message.date, flags)
                 report.messages += 1
 
     names = UniqueNames()

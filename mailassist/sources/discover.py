@@ -25,8 +25,9 @@ _PROFILE_LISTS = {
         "AppData/Roaming/Mozilla/SeaMonkey",
     ),
 }
+_APPLE_MAIL = "Library/Mail"
 _PLACES = {
-    "Apple Mail": ("Library/Mail/V[0-9]*",),
+    "Apple Mail": (f"{_APPLE_MAIL}/V[0-9]*",),
     "Evolution": (".local/share/evolution/mail/local", ".var/app/*/data/evolution/mail/local"),
     "KMail": (".local/share/local-mail", ".local/share/akonadi_maildir_resource_*"),
     "Mail folder": ("Maildir", ".maildir", "Mail", "mail", ".mail", ".local/share/mail"),
@@ -52,6 +53,12 @@ def discover(home: Path | None = None) -> list[Store]:
                 stores.setdefault((status.st_dev, status.st_ino), store)
         except OSError:
             continue  # missing, or not ours to read
+    try:
+        any((home / _APPLE_MAIL).iterdir())
+    except PermissionError:  # Importing it then says how to grant access.
+        return [*stores.values(), Store("Apple Mail", home / _APPLE_MAIL)]
+    except OSError:
+        pass
     return list(stores.values())
 
 

@@ -3,8 +3,10 @@
 import bz2
 import calendar
 import gzip
+import io
 import lzma
 import os
+import re
 import tarfile
 import zipfile
 import zlib
@@ -22,11 +24,13 @@ EXPANSION_ALLOWANCE = 64 * 2**20
 HEAD_BYTES = 2**14
 _BUFFER_BYTES = 2**15
 _CHUNK_BYTES = 2**18
+_COMPARED_BYTES = 1024
 _DECOMPRESSORS: dict[bytes, Callable[[IO[bytes]], Any]] = {
     b"\x1f\x8b": gzip.open,
     b"BZh": bz2.open,
     b"\xfd7zXZ": lzma.open,
 }
+_APPLE_MAIL = re.compile(r"/Library/(?:Mail|Containers/com\.apple\.mail)(?:/|$)")
 DAMAGE = (OSError, EOFError, zlib.error, lzma.LZMAError, zipfile.BadZipFile, tarfile.TarError)
 
 Parts = tuple[str, ...]
@@ -58,14 +62,35 @@ class Content:
     def __iter__(self) -> Iterator[bytes]:
         try:
             with self.file.open() as stored, _decompressed(stored) as stream:
-                expanded = 0
+                expanded, tail = 0, b""
                 while chunk := stream.read1(self.chunk_bytes):
                     expanded += len(chunk)
                     self.position = expanded if stream is stored else stored.tell()
                     check_expansion(self.file.shown, self.position, expanded)
+                    if tail and stream is stored and type(stored) is io.BufferedReader:
+                        self._check_unmoved(stored, tail, expanded - len(chunk))
+                    tail = chunk[-_COMPARED_BYTES:]
                     yield chunk
         except (*DAMAGE, RuntimeError) as error:  # zipfile's word for a password or an unknown method
             raise unreadable(self.file.shown, error) from error
+
+    def _check_unmoved(self, stored: io.BufferedReader, tail: bytes, end: int) -> None:
+        """Compacting a mailbox shifts its bytes, and reading on would join halves of two messages."""
+        raw = stored.raw
+        position = raw.tell()
+        raw.seek(end - len(tail))
+        if raw.read(len(tail)) != tail:
+            raise UserError(f"{self.file.shown} was rewritten while it was being read. Import it again.")
+        raw.seek(position)
+
+
+def read_stored(file: File) -> bytes:
+    """Reads the bytes as they are, even if they are compressed."""
+    try:
+        with file.open() as stored:
+            return stored.read()
+    except (*DAMAGE, RuntimeError) as error:
+        raise unreadable(file.shown, error) from error
 
 
 def read_head(file: File) -> bytes:
@@ -80,6 +105,11 @@ def read_head(file: File) -> bytes:
 def unreadable(name: str, error: Exception) -> UserError:
     if isinstance(error, FileNotFoundError):
         return UserError(f"{name} does not exist. Check the path, then import again.")
+    if isinstance(error, PermissionError) and _APPLE_MAIL.search(str(Path(name).absolute())):
+        return UserError(
+            f"macOS does not let this program read {name}. In System Settings, open Privacy & Security, then "
+            "Full Disk Access, turn it on for mailassist (or for your terminal), and start it again."
+        )
     if isinstance(error, OSError) and error.errno:
         return UserError(f"{name} cannot be read ({error.strerror}). Check that you may open it.")
     if isinstance(error, RuntimeError):

@@ -2,13 +2,15 @@
 
 import json
 import re
-from collections import defaultdict
+from collections import Counter, defaultdict
 from functools import cache
 from pathlib import Path
 
 from mailassist.errors import UserError
 from mailassist.mail.headers import count_mail_fields, split_message
 from mailassist.mail.parsing import with_line_feeds
+from mailassist.mail.roles import role_of
+from mailassist.sources.apple import EMLX_LENGTH
 from mailassist.sources.files import (
     Content,
     File,
@@ -18,11 +20,13 @@ from mailassist.sources.files import (
     list_archive,
     list_directory,
     read_head,
+    read_stored,
     unreadable,
 )
+from mailassist.sources.labels import proton_folders
 from mailassist.sources.mbox import is_mbox
-from mailassist.sources.names import INBOX, folder_path, maildir_names, plain_name, printable
-from mailassist.sources.readers import EMLX_LENGTH, Source, folder_source, mailbox_source
+from mailassist.sources.names import INBOX, folder_path, mailbox_names, maildir_names, plain_name, printable
+from mailassist.sources.readers import Source, folder_source, mailbox_source, proton_source
 
 # Never opened: closing a file drops this process's locks on it, and it may be the library's own.
 DATABASE = re.compile(r"\.sqlite(?:-shm|-wal|-journal)?$")
@@ -137,10 +141,10 @@ def _find(path: Path, skipped: list[str]) -> list[Source]:
     head = b"SQLite format 3" if DATABASE.search(path.name) else read_head(file)
     if not path.name.lower().endswith(".olm") and (archive := list_archive(path, head)):
         return Tree(archive, path.name, False, skipped).sources()
-    is_apple = real.name == "mbox" and real.parent.suffix == ".mbox"
-    return [
-        _single(file, head, folder_path([plain_name(real.parent.name if is_apple else real.name)]) or INBOX)
-    ]
+    above = real.parent
+    stands_for_directory = real.name == "mbox" and (above.suffix == ".mbox" or role_of(above.name))
+    folder = folder_path(mailbox_names(above.name if stands_for_directory else real.name))
+    return [_single(file, head, folder or INBOX)]
 
 
 def _single(file: File, head: bytes, folder: str) -> Source:
@@ -178,6 +182,13 @@ class Tree:
             if parts and parts[-1].startswith(".") and parts[:-1] in self.maildirs
         } | (set() if is_one_of_many else {()})
         self.exported_names: dict[str, str] = {}
+        self.notes: dict[Parts, dict[str, File]] = defaultdict(dict)  # Proton's JSON files, by directory.
+        self.outside: dict[Parts, dict[str, File]] = defaultdict(dict)
+        for file in listing.files:
+            # Apple Mail keeps part 2 of Messages/41.partial.emlx in Attachments/41/2.
+            if file.parts[-4:-3] == ("Attachments",) and not file.parts[-1].startswith((".DS_Store", "._")):
+                *above, _, message, number, _ = file.parts
+                self.outside[*above, "Messages", f"{message}.partial.emlx"][number] = file
 
     def sources(self) -> list[Source]:
         mailboxes: list[tuple[File, bytes]] = []
@@ -192,7 +203,14 @@ class Tree:
         for place in sorted(self.maildirs):
             if not self._is_clutter(place):
                 folders.setdefault(place, [])
-        sources = [self._mailbox(file, head) for file, head in mailboxes]
+        # readpst writes a folder as a directory with one file called mbox.
+        counts = Counter(file.parts[:-1] for file, _ in mailboxes)
+        alone = {
+            file.parts for file, _ in mailboxes if file.parts[-1] == "mbox" and counts[file.parts[:-1]] == 1
+        }
+        if alone == {("mbox",)} and not role_of(self.name):
+            alone.clear()
+        sources = [self._mailbox(file, head, file.parts in alone) for file, head in mailboxes]
         return sources + [self._folder(place, files) for place, files in folders.items()]
 
     def _is_clutter(self, parts: Parts) -> bool:
@@ -216,6 +234,8 @@ class Tree:
         elif directory[-1:] in (("cur",), ("new",)) and directory[:-1] in self.maildirs:
             if file.size and not name.startswith(".") and not _MAILDIR_TRASHED.search(name):
                 folders[directory[:-1]].append(file)
+        elif name == "labels.json" or name.endswith(".metadata.json"):
+            self.notes[directory][name] = file
         elif DATABASE.search(name):
             return
         elif name.lower().endswith(".emlx"):
@@ -262,15 +282,21 @@ class Tree:
         except (ValueError, TypeError, AttributeError, RecursionError):
             self.skipped.append(f"{file.shown} is damaged, so folders are named after their files.")
 
-    def _mailbox(self, file: File, head: bytes) -> Source:
+    def _mailbox(self, file: File, head: bytes, stands_for_directory: bool) -> Source:
         parts = file.parts
         above = parts[-2] if len(parts) > 1 else self.name
         is_apple = parts[-1] == "mbox" and above.endswith(_APPLE_FOLDERS)
-        folder = folder_path(map(plain_name, self._visible(parts[:-1] if is_apple else parts) or [self.name]))
+        *parents, last = self._visible(parts[:-1] if is_apple or stands_for_directory else parts) or [
+            self.name
+        ]
+        folder = folder_path([*map(plain_name, parents), *mailbox_names(last)])
         return mailbox_source(file, self.exported_names.get("/".join(parts), folder), head, not is_apple)
 
     def _folder(self, place: Parts, files: list[File]) -> Source:
         is_maildir = place in self.maildirs
+        labels = self.notes.get(place, {}).get("labels.json")
+        if labels and (by_label := proton_folders(read_stored(labels))):
+            return proton_source(place, files, self.notes[place], by_label)
         if not is_maildir:
             is_apple = files[0].parts[-1].endswith(".emlx")
             shown = [name for name in place if is_apple and name.endswith(_APPLE_FOLDERS)]
@@ -280,7 +306,7 @@ class Tree:
         else:
             names = [name for part in self._visible(place) or [self.name] for name in maildir_names(part)]
         folder = self.exported_names.get("/".join(place) + "/", folder_path(names))
-        return folder_source(place, files, folder or INBOX, is_maildir)
+        return folder_source(place, files, folder or INBOX, is_maildir, self.outside)
 
     def _visible(self, parts: Parts) -> Parts:
         """In a Thunderbird profile, folders start at the account's directory."""

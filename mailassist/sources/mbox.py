@@ -5,8 +5,10 @@ import time
 from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
+from mailassist.mail.flags import flags_in, status_flags, status_lines
 from mailassist.mail.headers import count_mail_fields, parse_date, split_message
 from mailassist.mail.message import MAX_HEADER_BYTES, MAX_MESSAGE_BYTES, STAND_IN_MARK, TOO_LARGE
+from mailassist.records import Flags
 
 LOOKAHEAD = 4096
 
@@ -19,8 +21,11 @@ _LOOSE = re.compile(rb"From ([^\s:]{0,200}+)(?: [^\n]{0,40}\d:\d\d[^\n]{0,30})?[
 _FIELD_START = re.compile(rb"[A-Za-z][\w.-]{0,80}+[ \t]?:|>From ")
 _BINARY = re.compile(rb"[^\n]*?[\0-\x08\x0e-\x1a]")
 
-# Our separators vouch that the file is strict mboxrd. The second marks a message whose last line had no end.
-_OWN, _OWN_UNENDED = b"From mailassist ", b"From mailassist+unended "
+# Our separators vouch that the file is strict mboxrd. Marks after the name say that the message's last line
+# had no end, or that two status lines were put before it.
+_OWN = re.compile(rb"From mailassist(?P<unended>\+unended)?(?P<status>\+status)? ")
+_OWN_STATUS = re.compile(rb"Status: R?O\nX-Status: A?F?\n")
+_NO_FLAGS = Flags()
 _MMDF = b"\x01\x01\x01\x01"
 
 _CONTENT_LENGTH = re.compile(rb"\nContent-[Ll]ength: *+(\d{1,10})\s")
@@ -74,6 +79,8 @@ class Entry(NamedTuple):
     raw: bytes
     date: int | None
     is_exported: bool  # by this program, so the headers say nothing about where it is filed
+    added_flags: Flags | None = None  # An export wrote them beside the message's own headers.
+    is_last: bool = False
 
 
 def is_mbox(head: bytes) -> bool:
@@ -91,17 +98,27 @@ def read_mbox(chunks: Iterable[bytes]) -> Iterator[Entry]:
     cut = _cut_mmdf if window.data.startswith(_MMDF) else _cut_message
     while window.data:
         entry = cut(window)
-        if entry.is_exported or (entry.raw and not entry.raw.isspace()):
-            yield entry
         window.skip_leading()
+        if entry.is_exported or (entry.raw and not entry.raw.isspace()):
+            yield entry if window.data else entry._replace(is_last=True)
 
 
-def as_mbox_entry(raw: bytes, date: int | None) -> bytes:
-    """The message in mboxrd, the one dialect whose quoting can be undone exactly."""
+def as_mbox_entry(raw: bytes, date: int | None, flags: Flags = _NO_FLAGS) -> bytes:
+    """Writes the message in mboxrd, the one dialect whose quoting can be undone exactly.
+
+    Flags that its own headers do not give go in two lines before them, which importing takes off again.
+    """
     is_ended = raw.endswith(b"\n")
+    needs_status = False
+    if flags != _NO_FLAGS:
+        fields = split_message(raw)[0]
+        needs_status = status_flags(fields) == _NO_FLAGS or any(
+            status_lines(noted) != status_lines(flags) for noted in (status_flags(fields), flags_in(fields))
+        )
     moment = time.asctime(time.gmtime(min(max(date or 0, 0), 2**32))).encode()
-    separator = (_OWN if is_ended else _OWN_UNENDED) + moment
-    return b"".join((separator, b"\n", _TO_QUOTE.sub(rb">\1", raw), b"\n" if is_ended else b"\n\n"))
+    lines = [b"From mailassist%s%s %s" % (b"+unended" * (not is_ended), b"+status" * needs_status, moment)]
+    lines += status_lines(flags) if needs_status else ()
+    return b"\n".join([*lines, _TO_QUOTE.sub(rb">\1", raw), b"" if is_ended else b"\n"])
 
 
 def stand_in(start: bytes) -> bytes:
@@ -161,18 +178,21 @@ def _cut_message(window: _Window) -> Entry:
     data = window.data
     start = data.find(b"\n", 0, LOOKAHEAD) + 1 if data.startswith(b"From ") else 0
     separator = bytes(data[:start])
-    is_exported = separator.startswith((_OWN, _OWN_UNENDED))
+    own = _OWN.match(separator)
+    is_exported = own is not None
     end, substitute = window.find_end(start, CANDIDATE, sender_of(separator))
     declared = None if is_exported or substitute else _declared_end(window, start, end)
     end = stop = declared or end
     if data.endswith(b"\n\n", start, end):
-        stop -= 2 if separator.startswith(_OWN_UNENDED) else 1
+        stop -= 2 if own and own["unended"] else 1
     elif data.endswith(b"\n\r\n", start, end):
         stop -= 2
     raw = window.take(start, start if substitute else stop, end)
     # A writer that relies on Content-Length and left one such line bare has quoted none.
     if b"From " in raw and not (declared and b"\nFrom " in raw):
         raw = (_QUOTED_BY_US if is_exported else _QUOTED).sub(rb"\1", raw)
+    if own and own["status"] and (status := _OWN_STATUS.match(raw)):
+        return Entry(raw[status.end() :], date_of(separator), True, status_flags(split_message(status[0])[0]))
     return Entry(substitute or raw, date_of(separator), is_exported)
 
 

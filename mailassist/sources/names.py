@@ -43,11 +43,17 @@ def plain_name(name: str) -> str:
 
 def maildir_names(name: str) -> list[str]:
     """Maildir++ nests by dots. Evolution starts the inbox's children with two, and escapes real ones."""
-    if not _DOTTED.match(name) or _KMAIL_CHILDREN.fullmatch(name):
+    if not _DOTTED.match(name) or _KMAIL_CHILDREN.fullmatch(name) or name.endswith(".sbd"):
         return [plain_name(name)]
     first, *rest = name.removeprefix(".").split(".")
     names = (_EVOLUTION_ESCAPE.sub(lambda code: chr(int(code[1], 16)), n) for n in (first or INBOX, *rest))
     return [from_modified_utf7(name) for name in names]
+
+
+def mailbox_names(name: str) -> list[str]:
+    """Tools that back up IMAP name each file as the server names its folder, such as INBOX.Garden.mbox."""
+    plain = plain_name(name)
+    return plain.split(".") if _DOTTED.match(plain) and not plain.startswith(".") else [plain]
 
 
 def from_modified_utf7(name: str) -> str:

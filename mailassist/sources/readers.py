@@ -2,30 +2,31 @@
 
 import hashlib
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass
 from functools import partial
 from itertools import chain
 from typing import NamedTuple
 
 from mailassist.errors import UserError
+from mailassist.mail.flags import flags_in, is_deleted
 from mailassist.mail.headers import Fields, plausible, split_message
 from mailassist.mail.message import MAX_HEADER_BYTES, MAX_MESSAGE_BYTES
 from mailassist.records import Flags
-from mailassist.sources.files import Content, File
-from mailassist.sources.labels import is_takeout, label_folders
+from mailassist.sources.apple import EMLX_LENGTH, read_emlx
+from mailassist.sources.files import Content, File, Parts, read_stored
+from mailassist.sources.labels import is_takeout, label_folders, proton_message
 from mailassist.sources.mbox import is_mbox, read_mbox, stand_in
 from mailassist.sources.names import printable
 
-# Until a mailbox is compacted, deleted and moved mail stays in it with one of these bits set.
-_DELETED_BITS = {b"x-mozilla-status": 0x8, b"x-mozilla-status2": 0x200000, b"x-evolution": 0x2}
-_FLAGS = re.compile(rb"(?:[0-9a-f]{8}-)?([0-9a-f]{4,8})\b", re.IGNORECASE)
-_NOTABLE = re.compile(rb"\nX-(?:Mozilla-Status|Evolution:|Status|IMAP:|G[Mm])")
-_EMLX_FLAGS = re.compile(rb"<key>flags</key>\s*<integer>(\d{1,20})<")
-_EMLX_DATE = re.compile(rb"<key>date-(?:received|sent)</key>\s*<\w+>(\d{1,10})\b")
-_EMLX_DELETED = 0x2
+_NOTED = re.compile(rb"\n(?:X-(?:Mozilla-Status|Evolution:|Status|IMAP:|GM)|Status:)", re.IGNORECASE)
+_GLANCE = 2**15
+_NO_FLAGS = Flags()
 _MAILDIR_DATE = re.compile(r"(\d{9,10})\.")
 _MAILDIR_INFO = re.compile(r"[:;!\uf022_]2,([A-Za-z]*)$")
+
+# For each .partial.emlx, the files that belong in it, by the number of their part.
+Outside = Mapping[Parts, Mapping[str, File]]
 
 
 def maildir_flags(name: str) -> Flags:
@@ -40,6 +41,8 @@ class Stored(NamedTuple):
     folders: tuple[str, ...]
     date: int | None  # the container's, for a message that has none of its own
     position: int  # bytes of the source consumed so far
+    flags: Flags = _NO_FLAGS
+    may_be_cut: bool = False  # It ends a mailbox, which another program may have been writing.
 
 
 @dataclass(frozen=True, slots=True)
@@ -52,6 +55,10 @@ class Source:
     stamp: str  # changes whenever the content may have
     # Always in the same order. It carries on past a file that it cannot read, after yielding the error.
     items: Callable[[], Iterator[Stored | UserError]]
+
+    @property
+    def is_mailbox(self) -> bool:
+        return not self.key.endswith("/")
 
     def read(self) -> Iterator[Stored]:
         """The messages, up to the first error."""
@@ -68,9 +75,32 @@ def mailbox_source(file: File, folder: str, head: bytes, may_have_labels: bool) 
     return Source("" if labelled else folder, file.size, _key(file.parts), _stamp([file]), read)
 
 
-def folder_source(place: tuple[str, ...], files: list[File], folder: str, is_maildir: bool) -> Source:
-    read = partial(_read_folder, files, folder, is_maildir)
-    return Source(folder, sum(file.size for file in files), _key(place) + "/", _stamp(files), read)
+def folder_source(
+    place: Parts, files: list[File], folder: str, is_maildir: bool, outside: Outside | None = None
+) -> Source:
+    outside = outside or {}
+    attached = [each for file in files for each in outside.get(file.parts, {}).values()] if outside else []
+    read = partial(_read_folder, files, folder, is_maildir, outside)
+    return Source(folder, sum(file.size for file in files), _key(place) + "/", _stamp(files + attached), read)
+
+
+def proton_source(place: Parts, files: list[File], notes: dict[str, File], folders: dict[str, str]) -> Source:
+    """`notes` has the directory's JSON files by name, and `folders` the folder for each label."""
+
+    def read() -> Iterator[Stored | UserError]:
+        position = 0
+        for file in files:
+            position += file.size
+            note = notes.get(file.parts[-1].removesuffix(".eml") + ".metadata.json")
+            try:
+                paths, flags = proton_message(read_stored(note) if note else b"", folders)
+                for raw, date, _ in _read_message_file(file, False, {}):
+                    yield Stored(raw, paths, date, position, flags)
+            except UserError as error:
+                yield error
+
+    stamp = _stamp([*files, *notes.values()])
+    return Source("", sum(file.size for file in files), _key(place) + "/", stamp, read)
 
 
 def _key(parts: tuple[str, ...]) -> str:
@@ -85,56 +115,58 @@ def _stamp(files: list[File]) -> str:
 def _read_mailbox(file: File, folder: str, may_have_labels: bool) -> Iterator[Stored | UserError]:
     content = Content(file)
     try:
-        for raw, date, is_exported in read_mbox(content):
-            fields = {} if is_exported else _bookkeeping(raw)
-            if not _is_deleted(fields):
-                folders = label_folders(fields) if may_have_labels and is_takeout(fields) else (folder,)
-                yield Stored(raw, folders, date, content.position)
+        for entry in read_mbox(content):
+            fields = _bookkeeping(entry.raw)
+            if entry.is_exported or not (fields and is_deleted(fields)):
+                is_labelled = may_have_labels and not entry.is_exported and is_takeout(fields)
+                folders = label_folders(fields) if is_labelled else (folder,)
+                flags = entry.added_flags or (flags_in(fields) if fields else _NO_FLAGS)
+                yield Stored(entry.raw, folders, entry.date, content.position, flags, entry.is_last)
     except UserError as error:
         yield error
 
 
 def _bookkeeping(raw: bytes) -> Fields:
-    """The message's fields, unless a glance shows that no mail program left a note in them."""
-    start = b"\n" + raw[:8192]
-    return split_message(raw)[0] if b"\nX-" in start and _NOTABLE.search(start) else {}
+    """Gives the message's fields, unless a glance shows that no mail program left a note in them."""
+    blank = raw.find(b"\n\n", 0, _GLANCE)
+    return split_message(raw)[0] if _NOTED.search(b"\n" + raw[: blank if blank > 0 else _GLANCE]) else {}
 
 
-def _is_deleted(fields: Fields) -> bool:
-    if not fields:
-        return False
-    for name, bit in _DELETED_BITS.items():
-        if name in fields and (flags := _FLAGS.match(fields[name])) and int(flags[1], 16) & bit:
-            return True
-    is_pine_record = b"x-imap" in fields and b"FOLDER INTERNAL DATA" in fields.get(b"subject", b"")
-    return is_pine_record or re.fullmatch(rb"[AFT]*D[AFT]*\s*", fields.get(b"x-status", b"")) is not None
-
-
-def _read_folder(files: list[File], folder: str, is_maildir: bool) -> Iterator[Stored | UserError]:
+def _read_folder(
+    files: list[File], folder: str, is_maildir: bool, outside: Outside
+) -> Iterator[Stored | UserError]:
     position = 0
     for file in files:
         position += file.size
         try:
-            for raw, date in _read_message_file(file, is_maildir):
-                yield Stored(raw, (folder,), date or plausible(file.modified_ns // 10**9), position)
+            for raw, date, flags in _read_message_file(file, is_maildir, outside.get(file.parts, {})):
+                yield Stored(raw, (folder,), date or plausible(file.modified_ns // 10**9), position, flags)
         except UserError as error:
             yield error
 
 
-def _read_message_file(file: File, is_maildir: bool) -> Iterator[tuple[bytes, int | None]]:
+def _read_message_file(
+    file: File, is_maildir: bool, outside: Mapping[str, File]
+) -> Iterator[tuple[bytes, int | None, Flags]]:
     chunks = iter(Content(file))
     first = next(chunks, b"")
-    if not is_maildir and is_mbox(first[:MAX_HEADER_BYTES]):  # saved with its separator
-        yield from ((entry.raw, entry.date) for entry in read_mbox(chain([first], chunks)))
+    if not is_maildir and is_mbox(first[:MAX_HEADER_BYTES]):  # It was saved with its separator.
+        for entry in read_mbox(chain([first], chunks)):
+            yield entry.raw, entry.date, flags_in(_bookkeeping(entry.raw))
         return
     raw = _whole(first, chunks)
     if is_maildir:
-        delivered = _MAILDIR_DATE.match(file.parts[-1])
-        yield raw, plausible(int(delivered[1])) if delivered else None
-    elif length := EMLX_LENGTH.match(raw):
-        yield from _unwrap_emlx(raw, length.end(), int(length[1]))
+        name = file.parts[-1]
+        delivered = _MAILDIR_DATE.match(name)
+        # Thunderbird's maildir store has no letters in its names, and notes flags in the headers.
+        is_named = file.parts[-2] == "new" or _MAILDIR_INFO.search(name)
+        flags = maildir_flags(name) if is_named else flags_in(_bookkeeping(raw))
+        yield raw, plausible(int(delivered[1])) if delivered else None, flags
+    elif EMLX_LENGTH.match(raw):
+        if emlx := read_emlx(raw, outside):
+            yield emlx
     elif raw:
-        yield raw.removeprefix(b"\xef\xbb\xbf"), None
+        yield raw.removeprefix(b"\xef\xbb\xbf"), None, flags_in(_bookkeeping(raw))
 
 
 def _whole(first: bytes, rest: Iterator[bytes]) -> bytes:
@@ -145,17 +177,3 @@ def _whole(first: bytes, rest: Iterator[bytes]) -> bytes:
         if size > MAX_MESSAGE_BYTES:
             return stand_in(first)
     return b"".join(chunks)
-
-
-def _unwrap_emlx(data: bytes, start: int, length: int) -> Iterator[tuple[bytes, int | None]]:
-    """Apple Mail stores a byte count, the message, then a property list."""
-    end = start + length
-    if not data[end:].lstrip().startswith(b"<?xml"):  # the count is off once line endings were converted
-        found = data.rfind(b"<?xml")
-        end = found if found > 0 and b"<plist" in data[found : found + 300] else len(data)
-    flags, date = _EMLX_FLAGS.search(data, end), _EMLX_DATE.search(data, end)
-    if not (flags and int(flags[1]) & _EMLX_DELETED):
-        yield data[start:end], plausible(int(date[1])) if date else None
-
-
-EMLX_LENGTH = re.compile(rb"(\d{1,10}) *\r?\n")

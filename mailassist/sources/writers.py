@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from mailassist.mail.file_names import UniqueNames, create_private, safe_name
+from mailassist.records import Flags
 from mailassist.sources.find import FOLDER_NAMES_FILE, find_sources
 from mailassist.sources.mbox import as_mbox_entry
 from mailassist.sources.names import INBOX, to_modified_utf7
@@ -17,13 +18,14 @@ _MAX_DEPTH = 8
 _MAX_MAILDIR_NAME = 200
 # Mail programs, and this one, give directories of these names a meaning of their own.
 _RESERVED = re.compile(r"cur|new|tmp|Attachments|__MACOSX|nstmp(?:-\d+)?|.*\.mozmsgs|,\d+")
-_SEEN = "!2,S" if os.name == "nt" else ":2,S"
+_INFO = "!2," if os.name == "nt" else ":2,"
 
 
 class Outgoing(NamedTuple):
     id: int
     raw: bytes
     date: int | None
+    flags: Flags
 
 
 class Format(NamedTuple):
@@ -68,7 +70,7 @@ def _lay_out_mboxes(root: Path, paths: list[str]) -> dict[str, Path]:
 
 def _write_mbox(place: Path, messages: Iterable[Outgoing]) -> None:
     with place.open("ab") as file:
-        file.writelines(as_mbox_entry(message.raw, message.date) for message in messages)
+        file.writelines(as_mbox_entry(message.raw, message.date, message.flags) for message in messages)
         file.flush()
         os.fsync(file.fileno())
 
@@ -95,7 +97,9 @@ def _dotted(path: str) -> str:
 def _write_maildir(place: Path, messages: Iterable[Outgoing]) -> None:
     for message in messages:
         date = max(message.date or 0, 0)
-        path = place / "cur" / f"{date:010}.M{message.id}.mailassist{_SEEN}"
+        unread, flagged, answered = map(bool, message.flags)
+        letters = "F" * flagged + "R" * answered + "S" * (not unread)
+        path = place / "cur" / f"{date:010}.M{message.id}.mailassist{_INFO}{letters}"
         with create_private(path) as file:
             file.write(message.raw)
         os.utime(path, (date, date))  # servers show this as the time of arrival

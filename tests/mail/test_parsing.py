@@ -5,6 +5,7 @@ from datetime import datetime
 
 import pytest
 
+from mailassist.mail.message import ENCRYPTED
 from mailassist.mail.parsing import fingerprint_of, parse_message
 
 HEAD = b"From: ana@example.org\nMessage-ID: <1@example.org>\n"
@@ -224,3 +225,99 @@ def test_copies_are_one_message_however_they_were_stored():
     ]
     assert {fingerprint_of(copy) for copy in copies} == {parse_message(raw).fingerprint}
     assert fingerprint_of(raw.replace(b"here", b"there")) != fingerprint_of(raw)
+
+
+@pytest.mark.parametrize(
+    ("text", "codec", "label"),
+    [
+        ("Grüße aus Köln", "utf-8", "windows-1252"),
+        ("Счёт за март", "utf-8", "koi8-r"),
+        ("Die Überweisung für März ist da", "cp1252", "utf-8"),
+        ("Счёт за март во вложении", "cp1251", "utf-8"),
+        ("通知", "gbk", "gb2312"),  # These bytes happen to be valid UTF-8.
+        ("Michał", "iso8859_2", "iso-8859-2"),
+        ("Grüße", "utf-16-be", "utf-16be"),
+        ("Grüße", "utf-8", "hz-gb-2312"),
+    ],
+)
+def test_a_wrong_label_is_overruled_and_a_right_one_believed(text, codec, label):
+    assert parsed(b"Content-Type: text/plain; charset=" + label.encode(), text.encode(codec)).body == text
+
+
+SHOWN = "Your ferry leaves on Friday from berth four"
+
+
+@pytest.mark.parametrize(
+    ("plain", "text"),
+    [
+        ("Ihr Programm kann kein HTML anzeigen.", SHOWN),
+        ("View online: https://x.example/1\n" + "Our address and small print. " * 30, SHOWN),
+        (f"td {{ color: red }}\n{SHOWN}", SHOWN),
+        (f"&zwnj;&nbsp;{SHOWN}", SHOWN),
+        ("\u200b\u034f", SHOWN),
+        (f"> {SHOWN}", f"> {SHOWN}"),
+    ],
+)
+def test_the_plain_part_is_the_text_only_if_it_says_what_the_html_does(plain, text):
+    parts = (
+        b"Content-Type: text/plain\n\n" + plain.encode(),
+        b"Content-Type: text/html\n\n<p>" + SHOWN.encode(),
+    )
+    assert parsed(*multipart(b"alternative", *parts)).body == text
+
+
+@pytest.mark.parametrize("text", ["می\u200cخواهم", "👩\u200d💻", "❤\ufe0f\u200d🔥"])
+def test_joiners_within_words_stay(text):
+    assert parsed(body=f"{text} \u200c \u200d\u2060 x".encode()).body.split() == [text, "x"]
+
+
+@pytest.mark.parametrize("encoding", [b"base64 ", b"BASE64\t", b'"base64"', b"base64;", b"\n base64 (x)"])
+def test_untidy_transfer_encodings(encoding):
+    part = b"Content-Transfer-Encoding: " + encoding, b"SGVsbG8="
+    assert parsed(*part).body == parsed(*multipart(b"mixed", b"\n\n".join(part))).body == "Hello"
+
+
+@pytest.mark.parametrize(
+    "parameter",
+    [
+        b"filename*0*=utf-8''M%C3; filename*1*=%A4rz.pdf",
+        b"filename*=iso-8859-1'de'M%E4rz.pdf",
+        b'filename="=?utf-8?q?M=C3?= =?utf-8?q?=A4rz.pdf?="',
+        b'filename*0="=?utf-8?q?M=C3"; filename*1="=A4rz.pdf?="',
+        'filename="März.pdf"'.encode(),
+    ],
+)
+def test_attachment_names(parameter):
+    part = b"Content-Disposition: attachment; %s\n%s" % (parameter, PDF)
+    assert parsed(*multipart(b"mixed", PLAIN, part)).attachments == ("März.pdf",)
+
+
+@pytest.mark.parametrize(
+    "message",
+    [
+        (b"Content-Type: application/pkcs7-mime; smime-type=enveloped-data", b"not even DER"),
+        (b"Content-Type: text/plain", b"-----BEGIN PGP MESSAGE-----\n\nabc\n-----END PGP MESSAGE-----\n"),
+        multipart(b"mixed", b"Content-Type: application/pgp-encrypted\n\nVersion: 1", PDF),
+    ],
+)
+def test_encrypted_mail_says_so(message):
+    found = parse_message(HEAD + b"\n\n".join(message))
+    assert (found.body, found.problem) == ("", ENCRYPTED)
+
+
+@pytest.mark.parametrize("kind", [b"application/ms-tnef", b"text/calendar"])
+def test_a_damaged_wrapper_stays_an_attachment(kind):
+    message = parsed(*multipart(b"mixed", PLAIN, b"Content-Type: %s; name=a.dat\n\nbroken" % kind))
+    assert (message.body, message.attachments) == ("Plain", ("a.dat",))
+
+
+def test_rtf_is_the_text_unless_it_was_attached():
+    rtf = rb"{\rtf1\ansi\ansicpg1251 \'c4\'e0}"
+    assert parsed(b"Content-Type: text/rtf", rtf).body == "Да"
+    assert parsed(b"Content-Type: text/rtf; name=cv.rtf", rtf).attachments == ("cv.rtf",)
+
+
+def test_an_invitation_adds_its_time_and_place_to_the_text():
+    lines = "BEGIN:VCALENDAR BEGIN:VEVENT DTSTART;TZID=Europe/Oslo:20260312T100000 LOCATION:Tromsø END:VEVENT"
+    calendar = b"Content-Type: text/calendar\n\n" + "\n".join([*lines.split(), "END:VCALENDAR"]).encode()
+    assert parsed(*multipart(b"alternative", PLAIN, calendar)).body == "Plain\n\n2026-03-12 10:00 CET\nTromsø"

@@ -72,10 +72,62 @@ def find(library):
         ("gre", []),
         ("from:", []),
         ("* ^ -", []),
+        ("gre*", ["Tea", "Lunch"]),
+        ("cake OR field", ["Tea", "Lunch"]),
+        ("green cake OR misses", ["Lunch"]),
+        ("(green cake) OR misses", ["Lunch", "Saw"]),
+        ("green AND NOT cake", ["Tea"]),
+        ("-(cake OR field)", ["会议", "Saw"]),
+        ("from:(jose OR joann)", ["Lunch", "会议"]),
+        ("cake OR folder:workshop", ["Lunch", "Saw"]),
+        ("to:jos", ["Tea"]),
+        ("to:ann@farm.example", []),
+        ("is:unread", []),
+        ("is:read tea", ["Tea", "Lunch"]),
+        ("green:tea", ["Lunch"]),
     ],
 )
 def test_queries(find, query, subjects):
     assert find(query) == subjects
+
+
+@pytest.mark.parametrize(
+    "query", ["larger:5M", "is:important", "has:drive", "tea -label:x", "gr?en", "size>5"]
+)
+def test_an_unknown_operator_is_refused(find, query):
+    with pytest.raises(UserError, match="does not know"):
+        find(query)
+
+
+@pytest.mark.parametrize(
+    ("text", "query", "is_found"),
+    [
+        ("Mietvertrag", "vertrag", True),
+        ("Mietvertrag", '"vertrag"', False),
+        ("Zahnarzt", "arzt", True),
+        ("Zahnarzt", "*rzt", True),
+        ("an orange", "range", False),
+        ("Ref. A4711", "4711", True),
+        ("20260417XY", "20260417", True),
+        ("Ærøskøbing", "aeroskobing", True),
+        ("Đà Nẵng", "da nang", True),
+        ("İSTANBUL", "istanbul", True),
+        ("ΟΔΟΣ", "οδός", True),
+        ("strasse", "STRAẞE", True),
+        ("Cafe\u0301 «ﬁn»", "café fin", True),
+        ("שָׁלוֹם", "שלום", True),
+        ("أَحْمَد ١٢٣", "احمد 123", True),
+        ("किताब", "किताब", True),
+        ("किताब", "कताब", False),
+        ("ｶﾞｽ料金", "ガス", True),
+        ("ガス", "カス", False),
+        ("서울에서 만나요", "서울", True),
+        ("Ver\u00adtrag", "vertrag", True),
+    ],
+)
+def test_words_are_found_however_they_are_written(library, text, query, is_found):
+    add_mail(library, {"Inbox": [mail(text, "x"), mail("x", text)]})
+    assert len(Searcher(library).search(query)) == 2 * is_found
 
 
 def test_only_the_word_being_typed_may_be_unfinished(find):
