@@ -27,6 +27,8 @@ class Folder(NamedTuple):
     role: Role | None
     excluded: bool  # from suggestions, along with its subfolders
     size: int
+    is_label: bool = False  # Mail that is filed here also stays where it was, as on Proton.
+    is_view: bool = False  # It only shows mail that other folders hold, so nothing can be filed here.
 
     @property
     def name(self) -> str:
@@ -34,6 +36,16 @@ class Folder(NamedTuple):
 
     def is_within(self, path: str) -> bool:
         return self.path == path or self.path.startswith(f"{path}/")
+
+
+class Limits(NamedTuple):
+    """For each thing that could be done with a folder, why it cannot be. None where it can."""
+
+    rename: str | None
+    merge: str | None
+    delete: str | None
+    receive: str | None  # mail, or a merge
+    automatic: str | None
 
 
 class Flags(NamedTuple):
@@ -100,12 +112,29 @@ class Move(NamedTuple):
     was_automatic: bool = False
 
 
+class Change(StrEnum):
+    CREATE = "create"
+    RENAME = "rename"
+    DELETE = "delete"
+
+
+class FolderChange(NamedTuple):
+    folder: int
+    kind: Change
+    old_path: str
+    new_path: str  # For a deletion, this is where it was merged to, or else the old path.
+    merged_into: int | None = None
+
+
 class Batch(NamedTuple):
+    """One step of undo."""
+
     id: int
     made_at: int
     chooser: Chooser
     undone: bool
     moves: list[Move]
+    changes: list[FolderChange]
 
     @property
     def messages(self) -> list[int]:
@@ -127,6 +156,8 @@ class PastFiling(NamedTuple):
 
 
 class ListedMove(NamedTuple):
+    """A move or, where `message` is 0, a change to a folder."""
+
     id: int
     account: int
     message: int
@@ -134,6 +165,27 @@ class ListedMove(NamedTuple):
     source: str
     target: str
     reason: str | None = None  # why it failed
+
+
+class AutomaticRule(NamedTuple):
+    since: int  # Only mail that has arrived since this moment is filed.
+    also_unread: bool
+    delay_days: int
+
+
+class AutomaticFiling(NamedTuple):
+    batch: int
+    made_at: int
+    message: int
+    subject: str
+    sender: str
+    folder: int
+    path: str
+    state: str  # filed, confirmed, undone, moved on or failed
+
+    @property
+    def can_undo(self) -> bool:
+        return self.state in ("filed", "confirmed")
 
 
 class Action(StrEnum):

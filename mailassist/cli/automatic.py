@@ -6,6 +6,7 @@ import click
 
 from mailassist.cli.common import (
     account_option,
+    counted,
     json_option,
     message_id_type,
     open_library,
@@ -38,21 +39,40 @@ def automatic(context: click.Context, as_json: bool) -> None:
                 measured = service.measure_precision(library, account.id, progress)
             turned_on = service.automatic_folders(library, account.id)
             for folder in (each for each in folders if each.account == account.id):
-                precision, on = measured.get(folder.id, Precision()), folder.id in turned_on
+                precision, rule = measured.get(folder.id, Precision()), turned_on.get(folder.id)
                 if as_json:
-                    print_json(
-                        {"account": account.name, "folder": folder.path, "on": on} | precision._asdict()
-                    )
+                    options = {
+                        "also_unread": rule and rule.also_unread,
+                        "delay_days": rule and rule.delay_days,
+                    }
+                    record = {"account": account.name, "folder": folder.path, "on": bool(rule)}
+                    print_json(record | options | precision._asdict())
                 else:
-                    print_text(f"{'on' if on else 'off':3}  {account.name}: {folder.path}  {precision}")
+                    which = f"; {_which_mail(rule.also_unread, rule.delay_days)}" if rule else ""
+                    print_text(
+                        f"{'on' if rule else 'off':3}  {account.name}: {folder.path}  {precision}{which}"
+                    )
+
+
+def _which_mail(also_unread: bool, delay_days: int) -> str:
+    delay = f", {counted(delay_days, 'day')} after it arrives" if delay_days else ""
+    return ("new mail, read or not" if also_unread else "new mail that you have read") + delay
 
 
 @automatic.command()
 @click.argument("path")
 @click.option("--yes", is_flag=True, help="Do not ask after showing the precision.")
+@click.option("--also-unread", is_flag=True, help="Do not wait until it has been read, as for newsletters.")
+@click.option(
+    "--delay",
+    type=click.IntRange(0, service.MAX_DELAY_DAYS),
+    default=0,
+    metavar="DAYS",
+    help="Leave it in the inbox for this long.",
+)
 @account_option
-def on(path: str, yes: bool, account: str | None) -> None:
-    """File new mail in a folder whenever the suggestion is sure."""
+def on(path: str, yes: bool, also_unread: bool, delay: int, account: str | None) -> None:
+    """File new mail in a folder once it is read, whenever the suggestion is sure."""
     from mailassist.services.training import is_stale, train
 
     with open_library() as library:
@@ -68,8 +88,11 @@ def on(path: str, yes: bool, account: str | None) -> None:
         if is_stale(library):  # the figure is for a trained model
             with progress_bar() as progress:
                 train(library, progress)
-        service.set_automatic(library, folder, True)
-    say("Turned on. It runs with each sync, and `mailassist automatic log` shows what it did.")
+        service.set_automatic(library, folder, True, also_unread, delay)
+    say(
+        f"Turned on for {_which_mail(also_unread, delay)}. "
+        "It runs with each sync, and `mailassist automatic log` shows what it did."
+    )
 
 
 @automatic.command()
@@ -89,7 +112,7 @@ def off(path: str, account: str | None) -> None:
 def log(limit: int, as_json: bool) -> None:
     """List what was filed automatically, newest first."""
     with open_library() as library:
-        for entry in service.log(library, limit):
+        for entry in service.automatic_log(library, limit):
             when = datetime.fromtimestamp(entry.made_at, UTC)
             if as_json:
                 record = {
@@ -111,7 +134,7 @@ def log(limit: int, as_json: bool) -> None:
 def undo(ids: tuple[int, ...]) -> None:
     """Put automatically filed messages back in the inbox."""
     with open_library() as library, library.transaction():
-        standing = {entry.message: entry.batch for entry in service.log(library) if entry.can_undo}
+        standing = {entry.message: entry.batch for entry in service.automatic_log(library) if entry.can_undo}
         for message in dict.fromkeys(ids):
             if message not in standing:
                 raise UserError(

@@ -3,10 +3,11 @@
 import click
 
 from mailassist.cli.common import counted, json_option, message_id_type, open_library, print_json, say
-from mailassist.records import Batch
+from mailassist.cli.syncing import mention_unsent
+from mailassist.records import Batch, Change
 from mailassist.services import filing
-from mailassist.services.folders import create_folder, folders_named, only
-from mailassist.services.library import Library, all_accounts, all_folders, has_open, require
+from mailassist.services.folders import create_folder, folder_paths, folders_named, only
+from mailassist.services.library import Library, require
 
 
 @click.command()
@@ -35,29 +36,28 @@ def file(ids: tuple[int, ...], path: str, create: bool, as_json: bool) -> None:
             say(
                 f"Filed {counted(len(batch.messages), 'message')} in {path}. `mailassist undo` takes it back."
             )
-        _mention_unsent(library)
+        mention_unsent(library)
 
 
 @click.command()
 @json_option
 def undo(as_json: bool) -> None:
-    """Take the last filing back."""
+    """Take the last filing, or change to a folder, back."""
     with open_library() as library:
         batch = filing.undo(library)
         if as_json:
             _print_moves(library, batch, undone=True)
         else:
-            say(f"Moved {counted(len(batch.messages), 'message')} back.")
-        _mention_unsent(library)
-
-
-def _mention_unsent(library: Library) -> None:
-    if any(has_open(library, account.id) for account in all_accounts(library)):
-        say("The server follows at the next `mailassist sync`, or at once if the window is open.")
+            restored = [change.old_path for change in batch.changes if change.kind is not Change.CREATE]
+            if restored:
+                say(f"Brought back {min(restored, key=len)}.")
+            if batch.moves or not restored:
+                say(f"Moved {counted(len(batch.messages), 'message')} back.")
+        mention_unsent(library)
 
 
 def _print_moves(library: Library, batch: Batch, undone: bool) -> None:
-    paths = {folder.id: folder.path for folder in all_folders(library)}
+    paths = folder_paths(library)
     for move in batch.moves:
         source, target = (move.target, move.source) if undone else (move.source, move.target)
         print_json({"id": move.message, "from": paths[source], "to": paths[target]})

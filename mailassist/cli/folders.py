@@ -2,18 +2,32 @@
 
 import click
 
-from mailassist.cli.common import account_option, json_option, open_library, print_json, print_text
+from mailassist.cli.common import (
+    account_option,
+    counted,
+    json_option,
+    open_library,
+    print_json,
+    print_text,
+    say,
+)
+from mailassist.cli.syncing import mention_unsent
 from mailassist.errors import UserError
 from mailassist.records import Role
 from mailassist.services.folders import (
-    branch_named,
+    branch_at,
     create_folder,
+    delete_folder,
+    folders_named,
+    merge_folder,
     one_folder,
+    only,
     pin_sender,
-    rename_folder,
+    rename_branch,
     set_excluded,
     set_role,
     suggestible,
+    topmost,
     unpin_sender,
 )
 from mailassist.services.library import account_named, all_accounts, all_folders, pins
@@ -58,7 +72,7 @@ def create(path: str, account: str | None) -> None:
         accounts = [account_named(library, account)] if account else all_accounts(library)
         if len(accounts) != 1:
             raise UserError("Name the account with --account." if accounts else "Import some mail first.")
-        create_folder(library, accounts[0].id, path)
+        create_folder(library, accounts[0].id, path, keep=True)
 
 
 @folders.command()
@@ -66,12 +80,36 @@ def create(path: str, account: str | None) -> None:
 @click.argument("new_path")
 @account_option
 def rename(path: str, new_path: str, account: str | None) -> None:
-    """Rename a folder, keeping what was learned."""
+    """Rename or move a folder, keeping what was learned."""
     if not new_path.strip("/ "):
         raise UserError("Give the folder a new name.")
-    with open_library() as library, library.transaction():
-        for folder, rest in branch_named(library, path, account).items():
-            rename_folder(library, folder, new_path + rest)
+    with open_library() as library:
+        rename_branch(library, *branch_at(library, path, account), new_path)
+        mention_unsent(library)
+
+
+@folders.command()
+@click.argument("path")
+@click.argument("into")
+@account_option
+def merge(path: str, into: str, account: str | None) -> None:
+    """Move a folder's mail, pins and subfolders into another, and delete it."""
+    with open_library() as library:
+        folder = one_folder(library, path, account)
+        target = only(folders_named(library, into, folder.account))
+        moved = counted(len(merge_folder(library, folder, target).messages), "message")
+        say(f"Merged {folder.path}, with {moved}, into {target.path}. `mailassist undo` takes it back.")
+        mention_unsent(library)
+
+
+@folders.command()
+@click.argument("path")
+@account_option
+def delete(path: str, account: str | None) -> None:
+    """Delete an empty folder."""
+    with open_library() as library:
+        delete_folder(library, one_folder(library, path, account))
+        mention_unsent(library)
 
 
 @folders.command()
@@ -81,7 +119,7 @@ def rename(path: str, new_path: str, account: str | None) -> None:
 def exclude(path: str, undo: bool, account: str | None) -> None:
     """Never suggest a folder or its subfolders."""
     with open_library() as library:
-        set_excluded(library, list(branch_named(library, path, account)), not undo)
+        set_excluded(library, topmost(all_folders(library), *branch_at(library, path, account)), not undo)
 
 
 @folders.command("role")

@@ -1,4 +1,4 @@
-"""`sync` and `moves`."""
+"""`sync`, `moves` and `mark`."""
 
 import sys
 from dataclasses import asdict
@@ -9,6 +9,7 @@ import click
 from mailassist.cli.asking import ask_secret
 from mailassist.cli.common import (
     json_option,
+    message_id_type,
     open_library,
     print_json,
     print_text,
@@ -17,12 +18,14 @@ from mailassist.cli.common import (
 )
 from mailassist.errors import UserError
 from mailassist.records import Account
+from mailassist.services import flags
 from mailassist.services.library import (
     Library,
     account_named,
     all_accounts,
     dismiss,
     failed_moves,
+    has_open,
     pending_moves,
 )
 from mailassist.services.servers import SignInFailed
@@ -68,6 +71,8 @@ def _sync_once(library: Library, accounts: list[Account], as_json: bool) -> list
         else:
             _print_report(account.name, report, as_json)
             problems += [f"{account.name}: {failure}" for failure in report.failures]
+            if report.postponed:
+                problems.append(f"{account.name}: The server has put some changes off. Sync again later.")
     return problems
 
 
@@ -137,13 +142,37 @@ def moves(clear: bool, as_json: bool) -> None:
         for _, account, message, subject, source, target, reason in pending + failed:
             state = "failed" if reason else "pending"
             if as_json:
-                record = {"id": message, "account": names[account], "subject": subject, "state": state}
+                record = {
+                    "id": message or None,
+                    "account": names[account],
+                    "subject": subject,
+                    "state": state,
+                }
                 print_json(record | {"from": source, "to": target, "reason": reason})
             else:
-                print_text(f"{message:>6}  {state:7}  {source} -> {target}  {subject}")
+                route = f"{source} -> {target}" if target else source
+                print_text(f"{message or '':>6}  {state:7}  {route}  {subject}")
                 if reason:
                     print_text(f"{'':17}{reason}")
         if not pending and not failed:
             say("No moves are pending, and none has failed.")
         if clear:
             dismiss(library, (move.id for move in failed))
+
+
+@click.command()
+@click.argument("ids", nargs=-1, required=True, type=message_id_type, metavar="ID...")
+@click.option("--unread/--read", default=None, help="Mark them unread, or read.")
+@click.option("--flag/--unflag", "flagged", default=None, help="Flag them, or take the flag off.")
+def mark(ids: tuple[int, ...], unread: bool | None, flagged: bool | None) -> None:
+    """Mark messages read, unread or flagged."""
+    if unread is None and flagged is None:
+        raise UserError("Say how to mark them: --read, --unread, --flag or --unflag.")
+    with open_library() as library:
+        flags.mark(library, ids, unread=unread, flagged=flagged)
+        mention_unsent(library)
+
+
+def mention_unsent(library: Library) -> None:
+    if any(has_open(library, account.id) for account in all_accounts(library)):
+        say("The server follows at the next `mailassist sync`, or at once if the window is open.")

@@ -1,24 +1,30 @@
 """Files new mail without asking, in the folders for which the user has turned that on."""
 
+import time
 from collections import Counter
-from typing import TYPE_CHECKING, NamedTuple
+from collections.abc import Callable
+from typing import NamedTuple
 
 from mailassist.errors import UserError
 from mailassist.progress import Progress, silent
-from mailassist.records import Chooser, Folder
+from mailassist.records import AutomaticFiling, AutomaticRule, Chooser, Folder, Verdict
 from mailassist.services.filing import file_messages
-from mailassist.services.folders import suggestible
+from mailassist.services.folders import limits_of, suggestible
 from mailassist.store import automatic as stored
 from mailassist.store.accounts import all_accounts
-from mailassist.store.automatic import Entry as Entry
+from mailassist.store.automatic import Arrival
 from mailassist.store.automatic import automatic_folders as automatic_folders
-from mailassist.store.automatic import log as log
+from mailassist.store.automatic import automatic_log as automatic_log
+from mailassist.store.automatic import mark_seen as mark_seen
+from mailassist.store.automatic import unseen_count as unseen_count
 from mailassist.store.folders import all_folders
 from mailassist.store.library import Library
 
-if TYPE_CHECKING:
-    from mailassist.services.suggestions import Suggester
+log, Entry = automatic_log, AutomaticFiling
+Suggest = Callable[[list[int]], dict[int, Verdict]]
 
+MAX_DELAY_DAYS = 365
+_DAY = 86400
 # Fewer filings than this say little about the next one.
 ENOUGH_TO_TELL = 20
 
@@ -57,45 +63,76 @@ def eligible_folders(library: Library) -> list[Folder]:
 
 
 def require_eligible(library: Library, folder: Folder) -> None:
-    if folder.id not in {each.id for each in eligible_folders(library)}:
-        raise UserError(f"{folder.path} is not a suggested folder of a server's account. Choose one that is.")
+    if obstacle := limits_of(library, folder).automatic:
+        raise UserError(obstacle)
 
 
-def set_automatic(library: Library, folder: Folder, on: bool) -> None:
-    """It applies to mail that arrives from now on."""
-    if on:
-        require_eligible(library, folder)
-    stored.set_automatic(library, folder.id, on)
+def set_automatic(
+    library: Library, folder: Folder, on: bool, also_unread: bool = False, delay_days: int = 0
+) -> None:
+    """Turns automatic filing on for mail that arrives from now on, changes its options, or turns it off."""
+    if not on:
+        stored.turn_off(library, folder.id)
+        return
+    require_eligible(library, folder)
+    if not 0 <= delay_days <= MAX_DELAY_DAYS:
+        raise UserError(f"The delay must be between 0 and {MAX_DELAY_DAYS} days.")
+    stored.turn_on(library, folder.id, also_unread, delay_days)
 
 
 class AutomaticFiler:
-    def __init__(self, library: Library, account: int) -> None:
-        self._library, self._account = library, account
-        self._suggester: Suggester | None = None
+    """Files an account's new mail. Without `suggest`, it loads a model of its own when it first needs one."""
+
+    def __init__(self, library: Library, account: int, suggest: Suggest | None = None) -> None:
+        self._library, self._account, self._suggest = library, account, suggest
         self._progress: Progress = silent
 
     def file_arrivals(self, progress: Progress = silent) -> int:
         """Says how many it filed. Each is a filing of its own, so that each can be undone."""
         library, self._progress = self._library, progress
-        arrivals = stored.arrivals(library, self._account)
-        if not arrivals:
+        due = self._due()
+        if not due:
             return 0
-        if self._suggester is None:
+        if self._suggest is None:
+            # Loading the model's libraries takes seconds, and most syncs never need them.
             from mailassist.services.suggestions import Suggester
 
-            self._suggester = Suggester(library, lambda *step: self._progress(*step))
-        suggestions = self._suggester.suggest(arrivals)
-        best = {
-            message: first.folder
-            for message, verdict in suggestions.items()
-            for first in verdict.suggestions[:1]
-            if first.sure
-        }
+            self._suggest = Suggester(library, lambda *step: self._progress(*step)).suggest
+        verdicts = self._suggest(list(due))
+        filed = 0
         with library.transaction():
-            allowed = automatic_folders(library, self._account)
-            chosen = [
-                message for message in stored.take_arrivals(library, arrivals) if best.get(message) in allowed
-            ]
-            for message in chosen:
-                file_messages(library, [(message, best[message])], chooser=Chooser.AUTOMATIC)
-        return len(chosen)
+            rules = automatic_folders(library, self._account)
+            # The user may have acted while the model was thinking.
+            for message, arrival in self._due().items():
+                if message not in verdicts:
+                    continue
+                folder = next((first.folder for first in verdicts[message].suggestions[:1] if first.sure), 0)
+                rule = rules.get(folder)
+                if rule and _is_new(arrival, rule) and not _is_due(arrival, rule):
+                    stored.wait_for(library, message, folder)
+                    continue
+                stored.drop_arrivals(library, [message])
+                if rule and _is_new(arrival, rule):
+                    file_messages(library, [(message, folder)], chooser=Chooser.AUTOMATIC)
+                    filed += 1
+        return filed
+
+    def _due(self) -> dict[int, Arrival]:
+        """Returns the mail that some folder's options would let go now, so that the model is worth asking."""
+        rules = automatic_folders(self._library, self._account)
+        arrivals = stored.untouched_arrivals(self._library, self._account) if rules else []
+        return {
+            each.message: each
+            for each in arrivals
+            if any(_is_due(each, rule) for folder, rule in rules.items() if each.folder in (None, folder))
+        }
+
+
+def _is_new(arrival: Arrival, rule: AutomaticRule) -> bool:
+    """Old mail that someone uploads gets a new arrival time, so its own date must be recent too."""
+    return arrival.arrived_at >= rule.since and (arrival.date or rule.since) >= rule.since - _DAY
+
+
+def _is_due(arrival: Arrival, rule: AutomaticRule) -> bool:
+    has_waited = not rule.delay_days or time.time() >= arrival.arrived_at + rule.delay_days * _DAY
+    return has_waited and (rule.also_unread or not arrival.unread)

@@ -3,9 +3,10 @@
 from collections.abc import Iterable
 
 from mailassist.errors import UserError
-from mailassist.records import Batch, Chooser, Folder, Move, Role
+from mailassist.records import Batch, Change, Chooser, Folder, Move, Role
+from mailassist.services.folders import limits_of, redo_changes
 from mailassist.store import journal
-from mailassist.store.folders import all_folders, confirm, ensure_folder, placements_of
+from mailassist.store.folders import all_folders, confirm, ensure_folder, folder_by_id, placements_of
 from mailassist.store.library import Library
 from mailassist.store.mail import clear_kept, require, set_kept
 
@@ -32,12 +33,14 @@ def file_messages(
                 raise UserError("That folder no longer exists. Choose another.")
             if target.account != message.account:
                 raise UserError(f"{target.path} belongs to another account. Choose one of this account's.")
+            if target.is_view:
+                raise UserError(str(limits_of(library, target).receive))
             held_by = placements_of(library, message.id)
             joins = target.id not in held_by
             if not joins and not chooser.is_model:
                 confirm(library, message.id, target.id)
             for origin in _origins([folders[folder] for folder in held_by], source):
-                leaves = origin.role is not Role.ALL
+                leaves = origin.role is not Role.ALL and (origin.is_label or not target.is_label)
                 if origin.id != target.id and (leaves or joins):
                     moves.append(Move(message.id, origin.id, target.id, leaves, joins, held_by[origin.id]))
                     joins = False
@@ -61,8 +64,9 @@ def file_by_role(
 
 def folder_with_role(folders: Iterable[Folder], account: int, role: Role) -> Folder | None:
     """The account's own folder for a role. Gmail has no Archive, and archives into All Mail."""
-    roles = [role, Role.ALL] if role is Role.ARCHIVE else [role]
+    roles: list[Role] = [role, Role.ALL] if role is Role.ARCHIVE else [role]
     found = [folder for folder in folders if folder.account == account and folder.role in roles]
+    found = [folder for folder in found if not folder.is_view]
     # Folders inside Trash share its role, and a second client may have left a Trash of its own.
     outermost = [
         each for each in found if not any(each != other and each.is_within(other.path) for other in found)
@@ -91,26 +95,32 @@ def undo(library: Library, batch: int | None = None) -> Batch:
 
 
 def redo(library: Library, undone: Batch) -> Batch | None:
-    """Files again what `undo` returned."""
+    """Does again what `undo` returned."""
+    if any(change.kind is not Change.CREATE for change in undone.changes):
+        return redo_changes(library, undone.changes)
     sources = {move.source for move in undone.moves}
     filings = [(move.message, move.target) for move in undone.moves]
     source = sources.pop() if len(sources) == 1 else None
     chooser = Chooser.ACCEPTED if undone.chooser.is_model else undone.chooser
-    return file_messages(library, filings, source=source, chooser=chooser)
+    with library.transaction():
+        for change in undone.changes:
+            made = folder_by_id(library, change.folder, even_removed=True)
+            ensure_folder(library, made.account, made.path, for_filing=True)
+        return file_messages(library, filings, source=source, chooser=chooser)
 
 
 def _role_folder(library: Library, account: int, role: Role) -> int:
     folders = all_folders(library)
     if found := folder_with_role(folders, account, role):
         return found.id
-    return ensure_folder(library, account, role.title())
+    return ensure_folder(library, account, role.title(), for_filing=True)
 
 
 def _origins(held_by: list[Folder], source: int | None) -> list[Folder]:
     return (
         [folder for folder in held_by if folder.id == source and folder.role is not Role.ALL]
         or [folder for folder in held_by if folder.role is Role.INBOX]
-        or [folder for folder in held_by if folder.role is None]
-        or [folder for folder in held_by if folder.role is not Role.ALL]
+        or [folder for folder in held_by if folder.role is None and not folder.is_label]
+        or [folder for folder in held_by if folder.role is not Role.ALL and not folder.is_label]
         or held_by
     )

@@ -8,6 +8,7 @@ from typing import Any
 
 from mailassist.errors import UserError
 from mailassist.records import Account
+from mailassist.store.gone import delete_empty_batches
 from mailassist.store.library import Library
 
 
@@ -43,7 +44,7 @@ def delete_account(library: Library, account: int) -> None:
     with library.transaction():
         library.db.execute("DELETE FROM messages WHERE account = ?", (account,))
         library.db.execute("DELETE FROM accounts WHERE id = ?", (account,))
-        library.db.execute("DELETE FROM batches WHERE id NOT IN (SELECT batch FROM moves)")
+        delete_empty_batches(library)
         library.set_setting("cache_mark", secrets.token_hex(8))
 
 

@@ -1,37 +1,63 @@
 """Folders, the messages shown in each, and the senders pinned to them."""
 
+import time
+from collections.abc import Iterable, Sequence
+from itertools import count
+from typing import Any
+
 from mailassist.errors import UserError
 from mailassist.mail.roles import role_of
 from mailassist.records import Folder, Role
 from mailassist.store.library import Library
 
+_FOLDERS = "SELECT id, account, path, role, excluded, size, is_label, is_view FROM folders"
+
 
 def all_folders(library: Library) -> list[Folder]:
-    rows = library.db.execute(
-        "SELECT id, account, path, role, excluded, size FROM folders ORDER BY account, path COLLATE NOCASE"
-    )
-    return [
-        Folder(folder, account, path, Role(role) if role else None, bool(excluded), size)
-        for folder, account, path, role, excluded, size in rows
-    ]
+    rows = library.db.execute(f"{_FOLDERS} WHERE removed_at IS NULL ORDER BY account, path COLLATE NOCASE")
+    return list(map(_folder, rows))
 
 
-def folder_by_id(library: Library, folder: int) -> Folder:
-    for candidate in all_folders(library):
-        if candidate.id == folder:
-            return candidate
+def folder_by_id(library: Library, folder: int, *, even_removed: bool = False) -> Folder:
+    query = f"{_FOLDERS} WHERE id = ? AND (removed_at IS NULL OR ?)"
+    if row := library.db.execute(query, (folder, even_removed)).fetchone():
+        return _folder(row)
     raise UserError("That folder no longer exists. Choose another.")
 
 
-def ensure_folder(library: Library, account: int, path: str) -> int:
+def _folder(row: Sequence[Any]) -> Folder:
+    folder, account, path, role, excluded, size, is_label, is_view = row
+    return Folder(
+        folder, account, path, role and Role(role), bool(excluded), size, bool(is_label), bool(is_view)
+    )
+
+
+def folder_paths(library: Library) -> dict[int, str]:
+    """Returns every folder's path by id, with the deleted ones that the journal still names."""
+    return dict(library.db.execute("SELECT id, path FROM folders"))
+
+
+def ensure_folder(library: Library, account: int, path: str, *, for_filing: bool = False) -> int:
+    """Finds or makes a folder. One that is made for a filing goes again when that filing is undone."""
     with library.transaction():
-        found = library.value("SELECT id FROM folders WHERE account = ? AND path = ?", account, path)
-        insert = "INSERT INTO folders (account, path, role) VALUES (?, ?, ?) RETURNING id"
-        return found or library.value(insert, account, path, role_of(path))
+        query = "SELECT id, removed_at FROM folders WHERE account = ? AND path = ?"
+        folder, removed_at = library.db.execute(query, (account, path)).fetchone() or (None, None)
+        if folder is None:
+            insert = (
+                "INSERT INTO folders (account, path, role, made_for_filing) VALUES (?, ?, ?, ?) RETURNING id"
+            )
+            return int(library.value(insert, account, path, role_of(path), for_filing))
+        if removed_at:
+            show_folder(library, folder)
+            # If the server has deleted it, it is to be made there afresh.
+            library.db.execute("DELETE FROM mailboxes WHERE folder = ? AND gone", (folder,))
+        if removed_at or not for_filing:
+            library.db.execute("UPDATE folders SET made_for_filing = ? WHERE id = ?", (for_filing, folder))
+        return int(folder)
 
 
 def imported_folder(library: Library, account: int, path: str) -> int:
-    """The folder that imported files know by this path, whatever the user has renamed it to."""
+    """Returns the folder that imported files know by this path, through any renames and merges."""
     with library.transaction():
         folder = library.value("SELECT id FROM folders WHERE account = ? AND imported_as = ?", account, path)
         if folder is None:
@@ -39,17 +65,62 @@ def imported_folder(library: Library, account: int, path: str) -> int:
             library.db.execute(
                 "UPDATE folders SET imported_as = coalesce(imported_as, ?) WHERE id = ?", (path, folder)
             )
-        return folder
+        while heir := library.value("SELECT merged_into FROM folders WHERE id = ?", folder):
+            folder = heir
+        return int(folder)
 
 
 def set_path(library: Library, folder: int, path: str) -> None:
+    """Renames a folder. A deleted one that had this path makes way."""
     with library.transaction():
+        library.db.execute(
+            """UPDATE folders SET path = path || ' (deleted ' || id || ')' WHERE removed_at NOT NULL
+               AND account = (SELECT account FROM folders WHERE id = ?1) AND path = ?2 AND id != ?1""",
+            (folder, path),
+        )
         library.db.execute("UPDATE folders SET path = ? WHERE id = ?", (path, folder))
+
+
+def free_path(library: Library, account: int, path: str) -> str:
+    """Returns the path itself or, if a folder has taken it, the path with a number."""
+    taken = "SELECT 1 FROM folders WHERE account = ? AND path = ? AND removed_at IS NULL"
+    paths = (path if number == 1 else f"{path} ({number})" for number in count(1))
+    return next(each for each in paths if not library.value(taken, account, each))
+
+
+def remove_folder(library: Library, folder: int, merged_into: int | None = None) -> None:
+    """Hides a folder if it is empty. Its pins, settings and history stay, in case it comes back."""
+    library.db.execute(
+        "UPDATE folders SET removed_at = ?, merged_into = ? WHERE id = ? AND size = 0 AND removed_at IS NULL",
+        (int(time.time()), merged_into, folder),
+    )
+
+
+def is_removed(library: Library, folder: int) -> bool:
+    return bool(library.value("SELECT removed_at FROM folders WHERE id = ?", folder))
+
+
+def show_folder(library: Library, folder: int) -> None:
+    """Brings a removed folder back, and cancels its deletion on the server if that is still open."""
+    library.db.execute("UPDATE folders SET removed_at = NULL, merged_into = NULL WHERE id = ?", (folder,))
+    library.db.execute(
+        """UPDATE folder_changes SET state = 'cancelled'
+           WHERE folder = ? AND kind = 'delete' AND state IN ('pending', 'started')""",
+        (folder,),
+    )
+
+
+def set_kind(library: Library, folder: int, *, is_label: bool, is_view: bool) -> None:
+    library.db.execute(
+        "UPDATE folders SET is_label = ?, is_view = ? WHERE id = ?", (is_label, is_view, folder)
+    )
 
 
 def set_role(library: Library, folder: int, role: Role | None) -> None:
     with library.transaction():
-        library.db.execute("UPDATE folders SET role = ? WHERE id = ?", (role, folder))
+        library.db.execute(
+            "UPDATE folders SET role = ?1, is_view = is_view AND ?1 IS 'all' WHERE id = ?2", (role, folder)
+        )
         # Its mail has just become, or ceased to be, something to learn from.
         library.db.execute(
             "INSERT INTO placement_changes (message) SELECT message FROM placements WHERE folder = ?",
@@ -63,8 +134,11 @@ def set_excluded(library: Library, folder: int, excluded: bool) -> None:
 
 
 def pins(library: Library) -> dict[tuple[int, str], int]:
-    """The folder for each pinned (account, sender)."""
-    rows = library.db.execute("SELECT account, sender, folder FROM pins ORDER BY sender")
+    """Returns the folder for each pinned (account, sender)."""
+    rows = library.db.execute(
+        """SELECT pins.account, sender, folder FROM pins JOIN folders ON id = folder
+           WHERE removed_at IS NULL ORDER BY sender"""
+    )
     return {(account, sender): folder for account, sender, folder in rows}
 
 
@@ -76,6 +150,15 @@ def pin(library: Library, sender: str, folder: Folder) -> None:
 def unpin(library: Library, account: int, sender: str) -> None:
     with library.transaction():
         library.db.execute("DELETE FROM pins WHERE account = ? AND sender = ?", (account, sender.lower()))
+
+
+def senders_pinned_to(library: Library, folder: int) -> list[str]:
+    return library.column("SELECT sender FROM pins WHERE folder = ?", folder)
+
+
+def move_pins(library: Library, senders: Iterable[str], source: int, target: int) -> None:
+    update = "UPDATE pins SET folder = ? WHERE folder = ? AND sender = ?"
+    library.db.executemany(update, ((target, source, sender) for sender in senders))
 
 
 def place(library: Library, message: int, folder: int, *, automatic: bool = False) -> None:
@@ -90,7 +173,7 @@ def unplace(library: Library, message: int, folder: int) -> None:
 
 
 def placements_of(library: Library, message: int) -> dict[int, bool]:
-    """Each folder that holds it, and whether the model put it there."""
+    """Returns each folder that holds a message, and whether the model put it there."""
     rows = library.db.execute("SELECT folder, automatic FROM placements WHERE message = ?", (message,))
     return {folder: bool(automatic) for folder, automatic in rows}
 

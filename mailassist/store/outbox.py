@@ -1,65 +1,150 @@
-"""The journal as the server's side sees it: moves still to be sent, and those that failed."""
+"""The journal as the server's side sees it: what is still to be sent, and what failed."""
 
-from collections.abc import Iterable
+import json
+from collections.abc import Collection, Iterable
+from contextlib import closing
 from typing import NamedTuple
 
-from mailassist.records import ListedMove
-from mailassist.store.folders import place, unplace
+from mailassist.records import Change, ListedMove
+from mailassist.store.flags import newest_mark
+from mailassist.store.folders import free_path, place, set_path, show_folder, unplace
 from mailassist.store.library import Library, id_list
 from mailassist.store.remote import messages_at, unsettle
 
 _OPEN = "state IN ('pending', 'started')"
-_OPEN_MOVES = "moves INDEXED BY open_moves CROSS JOIN folders AS origin ON origin.id = source"
-_DESCRIBED = """origin.account, message, (SELECT subject FROM messages WHERE id = message),
+_OPEN_MOVES = f"""moves INDEXED BY open_moves CROSS JOIN folders AS origin ON origin.id = source
+    WHERE {_OPEN}"""
+_OPEN_CHANGES = f"""folder_changes AS change INDEXED BY open_folder_changes
+    CROSS JOIN folders ON folders.id = folder WHERE {_OPEN}"""
+_MOVE_IN_WORDS = """origin.account, message, (SELECT subject FROM messages WHERE id = message),
     origin.path, (SELECT path FROM folders WHERE id = target)"""
-_MAX_ERRAND = 500
+_CHANGE_IN_WORDS = """account, 0, iif(kind = 'rename', 'Renaming the folder', 'Deleting the folder'),
+    old_path, iif(kind = 'rename', new_path, '')"""
+_FAILURE = "failed_moves (account, message, subject, source, target, reason)"
+_MAX_GROUP = 500
 
 
-class Errand(NamedTuple):
+class OpenMove(NamedTuple):
+    row: int
+    was_started: bool  # so some of it may have happened already
+    interruptions: int
+    refusals: int
+    is_automatic: bool
+
+
+class MoveGroup(NamedTuple):
     """Moves that one command can make."""
 
     source: int
     target: int
     leaves_source: bool
-    rows: dict[int, int]  # the journal's row for each message
-    interruptions: int  # after one, some of it may have happened already
+    moves: dict[int, OpenMove]  # by message
+
+
+class OpenFolderChange(NamedTuple):
+    row: int
+    folder: int
+    kind: Change
+    old_path: str
+    new_path: str
+    is_undo: bool
 
 
 def has_open(library: Library, account: int) -> bool:
-    return bool(library.value(f"SELECT 1 FROM {_OPEN_MOVES} WHERE {_OPEN} AND account = ? LIMIT 1", account))
+    """Says whether any move, mark or change to a folder is still to be sent."""
+    return newest_open(library, account) > 0
 
 
-def start_next(library: Library, account: int) -> Errand | None:
+def newest_open(library: Library, account: int) -> int:
+    """Returns a number that grows whenever there is more to send, and is 0 when there is nothing."""
+    move = library.value(
+        f"SELECT moves.id FROM {_OPEN_MOVES} AND account = ? ORDER BY 1 DESC LIMIT 1", account
+    )
+    change = library.value(f"SELECT max(change.id) FROM {_OPEN_CHANGES} AND account = ?", account)
+    return (move or 0) + (change or 0) + newest_mark(library, account)
+
+
+def start_next_group(library: Library, account: int, passed_over: Collection[int]) -> MoveGroup | None:
     """Commits the oldest open move, and those like it, as started. Undo can no longer cancel them."""
     if not has_open(library, account):
         return None
+    query = f"""SELECT source, target, leaves_source, message, moves.id, state = 'started', attempts,
+            refusals, (SELECT automatic FROM batches WHERE id = batch)
+        FROM {_OPEN_MOVES} AND account = ? ORDER BY moves.id"""
+    group, seen = None, set(passed_over)
     with library.transaction():
-        query = f"""SELECT moves.id, message, attempts, source, target, leaves_source FROM {_OPEN_MOVES}
-            WHERE {_OPEN} AND account = ? ORDER BY moves.id"""
-        route, rows, seen, interruptions = None, dict[int, int](), set(), 0
-        for row, message, attempts, *its_route in library.db.execute(query, (account,)).fetchall():
-            route = route or its_route
-            # A message's moves must keep their order.
-            if its_route == route and message not in seen and len(rows) < _MAX_ERRAND:
-                rows[message], interruptions = row, max(interruptions, attempts)
-            seen.add(message)
-        if route is None:
-            return None
-        _update(library, rows.values(), "state = 'started', attempts = attempts + 1")
-        return Errand(route[0], route[1], bool(route[2]), rows, interruptions)
+        with closing(library.db.execute(query, (account,))) as rows:
+            for source, target, leaves, message, *move in rows:
+                if message in seen:  # A message's moves must keep their order.
+                    continue
+                seen.add(message)
+                group = group or MoveGroup(source, target, bool(leaves), {})
+                if group[:3] == (source, target, leaves):
+                    group.moves[message] = OpenMove(*move)
+                if len(group.moves) == _MAX_GROUP:
+                    break
+        if group:
+            _update(library, group.moves.values(), "state = 'started', attempts = attempts + 1")
+    return group
 
 
-def finish(library: Library, rows: Iterable[int]) -> None:
-    _update(library, rows, "state = 'done'")
+def record_twins(library: Library, group: MoveGroup) -> set[int]:
+    """Returns the UIDs at which the target held these messages before, as noted at the first attempt."""
+    given = id_list(move.row for move in group.moves.values())
+    with library.transaction():
+        library.db.execute(
+            """UPDATE moves SET twins = (SELECT json_group_array(uid) FROM locations
+                   INDEXED BY locations_by_message WHERE message = moves.message AND folder = target)
+               WHERE twins IS NULL AND id IN (SELECT value FROM json_each(?))""",
+            (given,),
+        )
+    noted = library.column("SELECT twins FROM moves WHERE id IN (SELECT value FROM json_each(?))", given)
+    return {uid for twins in noted for uid in json.loads(twins)}
 
 
-def fail(library: Library, row: int, reason: str) -> None:
+def earlier_twins(library: Library, folder: int, message: int) -> set[int]:
+    """Returns the UIDs at which a folder held a message before it was last filed there."""
+    twins = library.value(
+        """SELECT twins FROM moves WHERE message = ? AND target = ? AND state = 'done'
+           ORDER BY id DESC LIMIT 1""",
+        message,
+        folder,
+    )
+    return set(json.loads(twins or "[]"))
+
+
+def folders_on_the_way(library: Library, message: int) -> list[int]:
+    """Returns the folders that a message's open moves start from."""
+    return library.column(f"SELECT source FROM moves WHERE message = ? AND {_OPEN}", message)
+
+
+def finish_moves(library: Library, moves: Iterable[OpenMove]) -> None:
+    _update(library, moves, "state = 'done'")
+
+
+def postpone_move(library: Library, move: OpenMove, *, is_untouched: bool, was_refused: bool) -> None:
+    """Keeps a move for later. While the server is untouched by it, undo can cancel it again."""
+    change = f"attempts = attempts - 1, refusals = refusals + {int(was_refused)}"
+    _update(library, [move], change + ", state = 'pending', twins = NULL" * is_untouched)
+
+
+def onward_move(library: Library, row: int) -> int | None:
+    """Returns the open move that starts where this one ends."""
+    onward: int | None = library.value(
+        """SELECT min(later.id) FROM moves AS this JOIN moves AS later
+           ON later.message = this.message AND later.source = this.target AND later.id > this.id
+           WHERE this.id = ? AND later.state IN ('pending', 'started')""",
+        row,
+    )
+    return onward
+
+
+def fail_move(library: Library, row: int, reason: str) -> None:
     """Puts the message back, unless the user has since sent it on: that move then starts from here."""
     library.db.execute("UPDATE moves SET state = 'failed', error = ? WHERE id = ?", (reason, row))
     library.db.execute(
-        f"""INSERT INTO failed_moves (account, message, subject, source, target, reason)
-            SELECT {_DESCRIBED}, ? FROM moves JOIN folders AS origin ON origin.id = source
-            WHERE moves.id = ?""",
+        f"""INSERT INTO {_FAILURE} SELECT {_MOVE_IN_WORDS}, ?
+            FROM moves JOIN folders AS origin ON origin.id = source WHERE moves.id = ?""",
         (reason, row),
     )
     message, source, target, leaves, joins, was_automatic = library.db.execute(
@@ -67,9 +152,7 @@ def fail(library: Library, row: int, reason: str) -> None:
         (row,),
     ).fetchone()
     unsettle(library, [message])
-    onward = library.value(
-        f"SELECT min(id) FROM moves WHERE message = ? AND source = ? AND {_OPEN}", message, target
-    )
+    onward = onward_move(library, row)
     if onward and not messages_at(library, target, [message]):
         library.db.execute(
             """UPDATE moves SET source = ?1, leaves_source = leaves_source AND ?2, was_automatic = ?3,
@@ -82,19 +165,71 @@ def fail(library: Library, row: int, reason: str) -> None:
             unplace(library, message, target)
 
 
+def start_next_folder_change(library: Library, account: int) -> OpenFolderChange | None:
+    """Commits the oldest open change as started, unless it is a deletion that still waits for moves."""
+    if not has_open_folder_changes(library, account):
+        return None
+    with library.transaction():
+        row = library.db.execute(
+            f"""SELECT change.id, folder, kind, old_path, new_path,
+                    (SELECT reverses NOT NULL FROM batches WHERE id = batch)
+                FROM {_OPEN_CHANGES} AND account = ? ORDER BY change.id LIMIT 1""",
+            (account,),
+        ).fetchone()
+        if row is None:
+            return None
+        change = OpenFolderChange(row[0], row[1], Change(row[2]), *row[3:])
+        in_use = f"SELECT 1 FROM {_OPEN_MOVES} AND ? IN (source, target) LIMIT 1"
+        if change.kind is Change.DELETE and library.value(in_use, change.folder):
+            return None
+        _set_change_state(library, change, "started")
+        return change
+
+
+def has_open_folder_changes(library: Library, account: int) -> bool:
+    return bool(library.value(f"SELECT 1 FROM {_OPEN_CHANGES} AND account = ? LIMIT 1", account))
+
+
+def finish_folder_change(library: Library, change: OpenFolderChange) -> None:
+    _set_change_state(library, change, "done")
+
+
+def fail_folder_change(
+    library: Library, change: OpenFolderChange, reason: str, subfolders: list[int]
+) -> None:
+    """Shows the folder as it was, and likewise the subfolders that were to be renamed along with it."""
+    # Undo only tidies up after itself, and a folder that is in use after all is no failure.
+    if not (change.is_undo and change.kind is Change.DELETE):
+        library.db.execute(
+            f"INSERT INTO {_FAILURE} SELECT {_CHANGE_IN_WORDS}, ? FROM {_OPEN_CHANGES} AND change.id = ?",
+            (reason, change.row),
+        )
+    if change.kind is Change.DELETE:
+        show_folder(library, change.folder)
+    renames = library.db.execute(
+        f"""SELECT change.id, account, folder, old_path, path = new_path FROM {_OPEN_CHANGES}
+            AND kind = 'rename' AND batch = (SELECT batch FROM folder_changes WHERE id = ?)
+            AND folder IN (SELECT value FROM json_each(?))""",
+        (change.row, id_list([change.folder, *subfolders])),
+    ).fetchall()
+    for row, account, folder, old_path, is_latest in renames:
+        library.db.execute("UPDATE folder_changes SET state = 'failed' WHERE id = ?", (row,))
+        if is_latest:
+            set_path(library, folder, free_path(library, account, old_path))
+    _set_change_state(library, change, "failed")
+
+
 def pending_moves(library: Library) -> list[ListedMove]:
-    """Oldest first."""
-    rows = library.db.execute(
-        f"SELECT moves.id, {_DESCRIBED} FROM {_OPEN_MOVES} WHERE {_OPEN} ORDER BY moves.id"
-    )
-    return [ListedMove(*row) for row in rows]
+    """Lists the unsent moves, oldest first, and then the unsent changes to folders."""
+    moves = f"SELECT moves.id, {_MOVE_IN_WORDS} FROM {_OPEN_MOVES} ORDER BY 1"
+    changes = f"SELECT -change.id, {_CHANGE_IN_WORDS} FROM {_OPEN_CHANGES} ORDER BY change.id"
+    return [ListedMove(*row) for query in (moves, changes) for row in library.db.execute(query)]
 
 
 def failed_moves(library: Library, after: int = 0) -> list[ListedMove]:
-    """Oldest first, until they are dismissed."""
-    return [
-        ListedMove(*row) for row in library.db.execute("SELECT * FROM failed_moves WHERE id > ?", (after,))
-    ]
+    """Lists the failures that have not been dismissed, oldest first."""
+    rows = library.db.execute("SELECT * FROM failed_moves WHERE id > ?", (after,))
+    return [ListedMove(*row) for row in rows]
 
 
 def last_failure(library: Library) -> int:
@@ -102,8 +237,9 @@ def last_failure(library: Library) -> int:
 
 
 def counts(library: Library) -> tuple[int, int]:
-    """How many moves are pending, and how many have failed."""
+    """Says how many moves and changes to folders are pending, and how many have failed."""
     pending = library.value(f"SELECT count(*) FROM moves INDEXED BY open_moves WHERE {_OPEN}")
+    pending += library.value(f"SELECT count(*) FROM {_OPEN_CHANGES}")
     return pending, library.value("SELECT count(*) FROM failed_moves")
 
 
@@ -114,7 +250,12 @@ def dismiss(library: Library, failures: Iterable[int]) -> None:
         )
 
 
-def _update(library: Library, rows: Iterable[int], change: str) -> None:
+def _update(library: Library, moves: Iterable[OpenMove], change: str) -> None:
     library.db.execute(
-        f"UPDATE moves SET {change} WHERE id IN (SELECT value FROM json_each(?))", (id_list(rows),)
+        f"UPDATE moves SET {change} WHERE id IN (SELECT value FROM json_each(?))",
+        (id_list(move.row for move in moves),),
     )
+
+
+def _set_change_state(library: Library, change: OpenFolderChange, state: str) -> None:
+    library.db.execute("UPDATE folder_changes SET state = ? WHERE id = ?", (state, change.row))

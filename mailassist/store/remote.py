@@ -2,19 +2,26 @@
 
 import json
 from collections.abc import Iterable, Mapping, Sequence
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
-from mailassist.records import Role
+from mailassist.records import Flags, Role
+from mailassist.store.flags import show_server_flags
 from mailassist.store.folders import place, placements_of, unplace
+from mailassist.store.gone import restore_message
 from mailassist.store.library import Library, id_list
 
+_GIVEN = "IN (SELECT value FROM json_each(?))"
+_MAILBOXES = """SELECT folder, path, role, name, validity, status, gone, listed_role
+    FROM mailboxes JOIN folders ON id = folder"""
 # Mail with an open move is shown where the user put it, whatever the server says meanwhile.
 _UNSETTLED = """FROM unsettled CROSS JOIN messages ON messages.id = unsettled.message WHERE account = ?
     AND unsettled.message NOT IN (SELECT message FROM moves WHERE state IN ('pending', 'started'))"""
-_LOCATED = "EXISTS (SELECT 1 FROM locations WHERE locations.message = unsettled.message)"
+_LOCATED = "EXISTS (SELECT 1 FROM live_locations WHERE live_locations.message = unsettled.message)"
 
 
 class Mailbox(NamedTuple):
+    """A folder as the server has it."""
+
     folder: int
     path: str
     role: Role | None
@@ -22,29 +29,67 @@ class Mailbox(NamedTuple):
     validity: int | None  # None until it is first opened
     status: tuple[int, ...] | None  # None until it has been read to the end
     gone: bool
+    listed_role: str | None  # the role that the server last gave it: "" for none, and None if unknown
+
+
+class Removal(NamedTuple):
+    """Copies that are being taken off the server, because others of the same messages stay."""
+
+    folder: int
+    copy_folder: int
+    copy_validity: int
+    copies: dict[int, int]  # the UID that stays, by the UID that goes
 
 
 def mailboxes_of(library: Library, account: int) -> dict[int, Mailbox]:
-    """By folder."""
-    rows = library.db.execute(
-        """SELECT folder, path, role, name, validity, status, gone
-           FROM mailboxes JOIN folders ON id = folder WHERE account = ?""",
-        (account,),
+    """Returns an account's mailboxes by folder, with those that are gone."""
+    rows = library.db.execute(f"{_MAILBOXES} WHERE account = ?", (account,))
+    return {row[0]: _mailbox(row) for row in rows}
+
+
+def mailbox_of(library: Library, folder: int) -> Mailbox | None:
+    row = library.db.execute(f"{_MAILBOXES} WHERE folder = ?", (folder,)).fetchone()
+    return _mailbox(row) if row else None
+
+
+def _mailbox(row: Sequence[Any]) -> Mailbox:
+    folder, path, role, name, validity, status, gone, listed_role = row
+    status = status and tuple(json.loads(status))
+    return Mailbox(folder, path, role and Role(role), name, validity, status, bool(gone), listed_role)
+
+
+def save_mailbox(library: Library, folder: int, name: str) -> None:
+    """Records the name by which the server has a folder. A mailbox that is gone gives the name up."""
+    library.db.execute(
+        """UPDATE mailboxes SET name = name || ' (gone ' || folder || ')' WHERE name = ?2 AND gone
+           AND (SELECT count(DISTINCT account) FROM folders WHERE id IN (folder, ?1)) = 1""",
+        (folder, name),
     )
-    return {
-        folder: Mailbox(
-            folder, path, role and Role(role), name, validity, status and tuple(json.loads(status)), gone
-        )
-        for folder, path, role, name, validity, status, gone in rows
-    }
-
-
-def attach(library: Library, folder: int, name: str) -> None:
     library.db.execute(
         """INSERT INTO mailboxes (folder, name) VALUES (?1, ?2)
            ON CONFLICT (folder) DO UPDATE SET name = ?2, gone = 0""",
         (folder, name),
     )
+
+
+def is_name_taken(library: Library, account: int, name: str) -> bool:
+    query = "SELECT 1 FROM mailboxes JOIN folders ON id = folder WHERE name = ? AND account = ? AND NOT gone"
+    return bool(library.value(query, name, account))
+
+
+def delete_mailbox(library: Library, folder: int) -> None:
+    set_mailbox_gone(library, folder, True)
+    library.db.execute("DELETE FROM mailboxes WHERE folder = ?", (folder,))
+
+
+def set_mailbox_gone(library: Library, folder: int, gone: bool) -> None:
+    """Has its mail looked for elsewhere, or shown there again."""
+    library.db.execute("UPDATE mailboxes SET gone = ? WHERE folder = ?", (gone, folder))
+    unsettle(library, library.column("SELECT message FROM locations WHERE folder = ?", folder))
+
+
+def save_listed_role(library: Library, folder: int, role: Role | None) -> None:
+    library.db.execute("UPDATE mailboxes SET listed_role = ? WHERE folder = ?", (role or "", folder))
 
 
 def save_status(library: Library, folder: int, status: Sequence[int]) -> None:
@@ -54,32 +99,29 @@ def save_status(library: Library, folder: int, status: Sequence[int]) -> None:
     )
 
 
+def outdate_status(library: Library, folder: int) -> None:
+    """Has the next sync look into a mailbox, even if another client puts it back just as it was."""
+    update = "UPDATE mailboxes SET status = json_set(status, '$[#-1]', -1) WHERE folder = ?"
+    library.db.execute(update, (folder,))
+
+
 def renumber(library: Library, folder: int, validity: int | None) -> None:
-    """Forgets its UIDs. Its mail stays in view, and is recognised when it is read again."""
+    """Forgets a mailbox's UIDs. Its mail stays in view, and is recognised when it is read again."""
     with library.transaction():
         library.db.execute(
-            "REPLACE INTO unsettled SELECT message, 1 FROM locations WHERE folder = ?", (folder,)
+            """REPLACE INTO unsettled SELECT message, 1 FROM locations
+               WHERE folder = ? AND message NOT IN (SELECT message FROM gone)""",
+            (folder,),
         )
-        _forget_uids(library, folder, validity, gone=False)
-
-
-def mark_gone(library: Library, folder: int) -> None:
-    with library.transaction():
+        for table in ("locations", "skipped", "removals"):
+            library.db.execute(f"DELETE FROM {table} WHERE folder = ?", (folder,))
         library.db.execute(
-            "INSERT OR IGNORE INTO unsettled SELECT message, 0 FROM locations WHERE folder = ?", (folder,)
+            """UPDATE moves INDEXED BY open_moves SET twins = NULL
+               WHERE state IN ('pending', 'started') AND target = ?""",
+            (folder,),
         )
-        _forget_uids(library, folder, None, gone=True)
-
-
-def delete_gone(library: Library, account: int) -> None:
-    """The folders that the server no longer has, once they are empty and no move needs them."""
-    library.db.execute(
-        """DELETE FROM folders WHERE account = ? AND size = 0
-           AND id IN (SELECT folder FROM mailboxes WHERE gone)
-           AND NOT EXISTS (SELECT 1 FROM moves WHERE state IN ('pending', 'started')
-                           AND folders.id IN (source, target))""",
-        (account,),
-    )
+        update = "UPDATE mailboxes SET validity = ?, status = NULL WHERE folder = ?"
+        library.db.execute(update, (validity, folder))
 
 
 def skipped_uids(library: Library, folder: int) -> set[int]:
@@ -90,82 +132,68 @@ def folders_with_skipped(library: Library) -> set[int]:
     return set(library.column("SELECT DISTINCT folder FROM skipped"))
 
 
-def skip(library: Library, folder: int, uid: int) -> bool:
-    """Whether this is the first time."""
+def skip_uid(library: Library, folder: int, uid: int) -> bool:
+    """Records that the server could not deliver a message, and says whether this is the first time."""
     with library.transaction():
         return library.db.execute("INSERT OR IGNORE INTO skipped VALUES (?, ?)", (folder, uid)).rowcount > 0
 
 
-def unskip(library: Library, folder: int, uids: Iterable[int]) -> None:
-    library.db.execute(
-        "DELETE FROM skipped WHERE folder = ? AND uid IN (SELECT value FROM json_each(?))",
-        (folder, id_list(uids)),
-    )
+def unskip_uids(library: Library, folder: int, uids: Iterable[int]) -> None:
+    library.db.execute(f"DELETE FROM skipped WHERE folder = ? AND uid {_GIVEN}", (folder, id_list(uids)))
 
 
-def _forget_uids(library: Library, folder: int, validity: int | None, gone: bool) -> None:
-    for table in ("locations", "skipped", "leftovers"):
-        library.db.execute(f"DELETE FROM {table} WHERE folder = ?", (folder,))
-    library.db.execute(
-        "UPDATE mailboxes SET validity = ?, status = NULL, gone = ? WHERE folder = ?",
-        (validity, gone, folder),
-    )
-
-
-def uids_in(library: Library, folder: int, lowest: int = 0, highest: int = 2**32) -> set[int]:
+def uids_in(library: Library, folder: int, lowest: int = 0, highest: int = 2**63 - 1) -> set[int]:
     query = "SELECT uid FROM locations WHERE folder = ? AND uid BETWEEN ? AND ?"
     return set(library.column(query, folder, lowest, highest))
 
 
 def messages_at(library: Library, folder: int, messages: Iterable[int]) -> dict[int, int]:
-    """Those that the server has in this folder, by UID. It may hold a message more than once."""
+    """Returns those that the server has in this folder, by UID. It may hold a message more than once."""
     rows = library.db.execute(
         """SELECT uid, message FROM json_each(?) CROSS JOIN locations INDEXED BY locations_by_message
-           ON message = value WHERE folder = ? ORDER BY uid""",
+           ON message = value JOIN mailboxes USING (folder) WHERE folder = ? AND NOT gone ORDER BY uid""",
         (id_list(messages), folder),
     )
     return dict(rows)
 
 
 def locations_of(library: Library, message: int) -> list[tuple[int, int]]:
-    """Each (folder, UID)."""
-    return library.db.execute("SELECT folder, uid FROM locations WHERE message = ?", (message,)).fetchall()
+    """Returns each (folder, UID) at which the server has a message."""
+    query = "SELECT folder, uid FROM live_locations WHERE message = ?"
+    return library.db.execute(query, (message,)).fetchall()
 
 
-def locate_new(library: Library, folder: int, messages: Mapping[int, int]) -> None:
-    """For messages just added, by UID: they are shown there at once."""
+def add_locations(
+    library: Library, folder: int, copies: Mapping[int, tuple[int, Flags]], *, are_new: bool = False
+) -> None:
+    """Records the message and flags at each UID. New mail shows at once, and other mail once it settles."""
     library.db.executemany(
-        "REPLACE INTO locations VALUES (?, ?, ?)", ((folder, *each) for each in messages.items())
+        "REPLACE INTO locations VALUES (?, ?, ?, ?, ?, ?)",
+        ((folder, uid, message, *flags) for uid, (message, flags) in copies.items()),
     )
-    for message in messages.values():
-        place(library, message, folder)
+    messages = [message for message, _ in copies.values()]
+    if are_new:
+        for message in messages:
+            place(library, message, folder)
+    else:
+        unsettle(library, messages)
+    show_server_flags(library, messages)
 
 
-def locate(library: Library, folder: int, messages: Mapping[int, int]) -> None:
-    """For messages already known, by UID. `settle` shows them there."""
-    library.db.executemany(
-        "REPLACE INTO locations VALUES (?, ?, ?)", ((folder, *each) for each in messages.items())
-    )
-    unsettle(library, messages.values())
-
-
-def forget(library: Library, folder: int, uids: Iterable[int]) -> None:
-    delete = (
-        "DELETE FROM locations WHERE folder = ? AND uid IN (SELECT value FROM json_each(?)) RETURNING message"
-    )
-    unsettle(library, library.column(delete, folder, id_list(uids)))
+def forget_locations(library: Library, folder: int, uids: Iterable[int]) -> None:
+    delete = f"DELETE FROM locations WHERE folder = ? AND uid {_GIVEN} RETURNING message"
+    messages = library.column(delete, folder, id_list(uids))
+    unsettle(library, messages)
+    show_server_flags(library, messages)
+    # Mail that has left a folder was handled by someone. Should it come back, it was put back.
+    library.db.execute(f"DELETE FROM arrivals WHERE message {_GIVEN}", (id_list(messages),))
 
 
 def unsettle(library: Library, messages: Iterable[int]) -> None:
+    """Notes that these messages may be shown in other folders than the server has them in."""
     library.db.execute(
         "INSERT OR IGNORE INTO unsettled (message) SELECT value FROM json_each(?)", (id_list(messages),)
     )
-
-
-def is_only_local(library: Library, message: int) -> bool:
-    """It was kept when a rebuilt folder came back without it."""
-    missing = library.value("SELECT 1 FROM unsettled WHERE message = ?", message)
-    return not missing and not locations_of(library, message)
 
 
 def settle(library: Library, account: int, *, everything_read: bool = False) -> int:
@@ -178,68 +206,64 @@ def settle(library: Library, account: int, *, everything_read: bool = False) -> 
         return 0
     moved = 0
     with library.transaction():
-        for message in library.column(query, account, everything_read):
-            held, shown = (
-                {folder for folder, _ in locations_of(library, message)},
-                placements_of(library, message),
-            )
-            for folder in held - shown.keys():
-                place(library, message, folder)
-            for folder in shown.keys() - held:
+        messages = library.column(query, account, everything_read)
+        for message in messages:
+            held = {folder for folder, _ in locations_of(library, message)}
+            shown = placements_of(library, message).keys()
+            automatic_in = None if shown else restore_message(library, message)
+            for folder in held - shown:
+                place(library, message, folder, automatic=folder == automatic_in)
+            for folder in shown - held:
                 unplace(library, message, folder)
-            moved += bool(shown.keys() - held)
-            library.db.execute("DELETE FROM unsettled WHERE message = ?", (message,))
+            moved += bool(shown - held)
+        show_server_flags(library, messages)
+        mark_settled(library, messages)
     return moved
+
+
+def mark_settled(library: Library, messages: Iterable[int]) -> None:
+    library.db.execute(f"DELETE FROM unsettled WHERE message {_GIVEN}", (id_list(messages),))
 
 
 def any_unsettled(library: Library, account: int) -> bool:
     return bool(library.value(f"SELECT 1 {_UNSETTLED} LIMIT 1", account))
 
 
-def missing(library: Library, account: int) -> dict[int, bool]:
-    """Messages that the server has not shown again, and whether each was lost to a renumbering."""
-    return dict(
-        library.db.execute(
-            f"SELECT unsettled.message, renumbered {_UNSETTLED} AND NOT {_LOCATED}", (account,)
-        )
-    )
+def missing_messages(library: Library, account: int) -> dict[int, bool]:
+    """Returns those that the server has not shown again, and whether each was lost to a renumbering."""
+    query = f"SELECT unsettled.message, renumbered {_UNSETTLED} AND NOT {_LOCATED}"
+    return dict(library.db.execute(query, (account,)))
 
 
-def keep_locally(library: Library, messages: Iterable[int]) -> None:
-    library.db.execute(
-        "DELETE FROM unsettled WHERE message IN (SELECT value FROM json_each(?))", (id_list(messages),)
-    )
+def is_only_local(library: Library, message: int) -> bool:
+    """Says whether a message is known to be on the server no more, as after a folder was rebuilt."""
+    missing = library.value("SELECT 1 FROM unsettled WHERE message = ?", message)
+    return not missing and not locations_of(library, message)
 
 
-class Leftovers(NamedTuple):
-    folder: int
-    copy_folder: int
-    copy_validity: int
-    copies: dict[int, int]  # the copy's UID for each original's
-
-
-def record(library: Library, leftovers: Leftovers) -> None:
-    folder, copy_folder, validity, copies = leftovers
+def record_removal(library: Library, removal: Removal) -> None:
+    folder, copy_folder, validity, copies = removal
     with library.transaction():
         library.db.executemany(
-            "REPLACE INTO leftovers VALUES (?, ?, ?, ?, ?)",
+            "REPLACE INTO removals VALUES (?, ?, ?, ?, ?)",
             ((folder, uid, copy_folder, validity, copy) for uid, copy in copies.items()),
         )
 
 
-def recorded(library: Library, account: int) -> list[Leftovers]:
+def unfinished_removals(library: Library, account: int) -> list[Removal]:
     rows = library.db.execute(
         """SELECT folder, copy_folder, copy_validity, json_group_array(json_array(uid, copy_uid))
-           FROM leftovers JOIN folders ON id = folder WHERE account = ? GROUP BY 1, 2, 3""",
+           FROM removals JOIN folders ON id = folder WHERE account = ? GROUP BY 1, 2, 3""",
         (account,),
     )
     return [
-        Leftovers(folder, other, validity, dict(json.loads(pairs))) for folder, other, validity, pairs in rows
+        Removal(folder, other, validity, dict(json.loads(pairs))) for folder, other, validity, pairs in rows
     ]
 
 
-def clear(library: Library, leftovers: Leftovers) -> None:
-    library.db.execute("DELETE FROM leftovers WHERE folder = ? AND copy_folder = ?", leftovers[:2])
+def close_removal(library: Library, removal: Removal) -> None:
+    delete = f"DELETE FROM removals WHERE folder = ? AND uid {_GIVEN}"
+    library.db.execute(delete, (removal.folder, id_list(removal.copies)))
 
 
 def with_gmail_id(library: Library, account: int, gmail_id: str) -> int | None:
@@ -262,21 +286,19 @@ def mark_trimmed(library: Library, message: int, whole_size: int) -> None:
 
 
 def trimmed_sizes(library: Library, ids: Iterable[int]) -> dict[int, int]:
-    """The whole size of each of these messages whose large attachments are still on the server."""
-    query = "SELECT message, whole_size FROM trimmed WHERE message IN (SELECT value FROM json_each(?))"
+    """Returns the whole size of each of these messages whose large attachments are still on the server."""
+    query = f"SELECT message, whole_size FROM trimmed WHERE message {_GIVEN}"
     return dict(library.db.execute(query, (id_list(ids),)))
 
 
 def any_trimmed(library: Library) -> bool:
-    return bool(library.value("SELECT 1 FROM trimmed LIMIT 1"))
+    return bool(
+        library.value("SELECT 1 FROM trimmed WHERE message NOT IN (SELECT message FROM gone) LIMIT 1")
+    )
 
 
 def make_whole(library: Library, message: int, raw: bytes) -> None:
-    """Its fingerprint stays that of the trimmed form, by which sync recognises it."""
+    """Stores a whole original. The fingerprint stays that of the trimmed form, by which sync knows it."""
     with library.transaction():
         library.db.execute("UPDATE originals SET raw = ? WHERE message = ?", (raw, message))
         library.db.execute("DELETE FROM trimmed WHERE message = ?", (message,))
-
-
-def delete_messages(library: Library, ids: Iterable[int]) -> None:
-    library.db.execute("DELETE FROM messages WHERE id IN (SELECT value FROM json_each(?))", (id_list(ids),))

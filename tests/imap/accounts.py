@@ -1,6 +1,7 @@
 """An account in a test's library, with a second mail client on the same server."""
 
 import re
+import time
 from email.message import EmailMessage
 
 from mailassist.services import filing
@@ -14,6 +15,10 @@ from mailassist.store.mail import all_ids, ids_in_folder, summaries
 from tests.imap.dovecot import HOST, PASSWORD
 from tests.imap.wire import Wire
 from tests.mailboxes import mail
+
+
+def new_mail(*text, **fields):
+    return mail(*text, date=time.time(), **fields)
 
 
 def with_attachment(subject, data):

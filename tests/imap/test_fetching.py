@@ -10,8 +10,8 @@ from mailassist.mail.display import render
 from mailassist.progress import Cancelled
 from mailassist.records import Role
 from mailassist.services.attachments import fetch_whole
-from mailassist.services.sync import sweep
-from mailassist.sources.imap import fetching, session
+from mailassist.services.sync import reading, syncer
+from mailassist.sources.imap import session
 from mailassist.store.mail import message_count, original, summaries
 from mailassist.store.remote import trimmed_sizes
 from tests.imap.accounts import with_attachment
@@ -68,8 +68,8 @@ def test_with_condstore_only_changes_are_listed(account):
 
 
 def test_the_inbox_and_the_newest_mail_come_first(account, library, monkeypatch):
-    monkeypatch.setattr(sweep, "_INBOX_FIRST", 2)
-    monkeypatch.setattr(sweep, "_ROUNDS", (1,))
+    monkeypatch.setattr(syncer, "_INBOX_FIRST", 2)
+    monkeypatch.setattr(syncer, "_ROUNDS", (1,))
     account.fill({"Archive": "a1 a2", "Trash": "t1", "Inbox": "i1 i2 i3 i4", "Work": "w1 w2"}).sync()
     order = [each.subject for each in summaries(library, range(1, 10))]
     assert order[:3] == ["i4", "i3", "i2"]
@@ -82,7 +82,7 @@ def test_an_interrupted_sync_goes_on_where_it_stopped(account, library, monkeypa
         if done >= 6:
             raise Cancelled
 
-    monkeypatch.setattr(fetching, "_BATCH_MESSAGES", 3)
+    monkeypatch.setattr(reading, "_BATCH_MESSAGES", 3)
     monkeypatch.setattr(session, "_SEARCH_WINDOW", 4)
     account.fill({"Inbox": numbered("m", 10)})
     with pytest.raises(Cancelled):
@@ -101,8 +101,8 @@ def test_a_filing_does_not_wait_for_the_first_sync(account, library, monkeypatch
         if done >= 2 and not counts:
             counts.append(account.file("a", "Work"))
 
-    monkeypatch.setattr(fetching, "_BATCH_MESSAGES", 2)
-    monkeypatch.setattr(sweep, "_MOVES_SECONDS", 0)
+    monkeypatch.setattr(reading, "_BATCH_MESSAGES", 2)
+    monkeypatch.setattr(syncer, "_MOVES_SECONDS", 0)
     account.fill({"Inbox": "a", "Big": numbered("b", 10), "Work": "w"}).sync(file_once)
     commands = account.wire.commands
     moved_at = next(index for index, command in enumerate(commands) if command.startswith("UID MOVE"))

@@ -108,7 +108,9 @@ def test_a_copy_is_taken_back_if_the_original_will_not_go(new_account):
     account = new_account("no move").fill({"Inbox": "x a", "Work": ""})
     account.sync()
     account.file("a", "Work")
-    account.wire.before = lambda command: "NO Not today" if command.startswith("UID STORE 2 +") else None
+    account.wire.before = lambda command: (
+        "NO [CANNOT] Not today" if command.startswith("UID STORE 2 +") else None
+    )
     assert "Not today" in account.sync().failures[0]
     assert account.shown() == account.on_server("ALL") == {"Inbox": "a x"}
 

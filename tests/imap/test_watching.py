@@ -14,7 +14,8 @@ from mailassist.services.sync.events import State
 from mailassist.services.sync.watcher import Watcher
 from mailassist.store.folders import pin
 from mailassist.store.lessons import filed_ids
-from tests.mailboxes import about, filed_by_topic, folder, mail
+from tests.imap.accounts import new_mail
+from tests.mailboxes import about, filed_by_topic, folder
 
 
 def eventually(condition):
@@ -100,9 +101,12 @@ def test_automatic_filing_is_off_by_default(pinned):
 
 
 def test_only_sure_new_mail_for_a_chosen_folder_is_filed_and_undo_is_final(pinned, library, command):
-    set_automatic(library, folder(library, "Work"), True)
-    others = [mail("bo", sender="bo@example.org"), mail("unsure", "Who knows", sender="cy@example.net")]
-    assert pinned.fill({"Inbox": [mail("a"), *others]}).sync().filed == 1
+    set_automatic(library, folder(library, "Work"), True, also_unread=True)
+    others = [
+        new_mail("bo", sender="bo@example.org"),
+        new_mail("unsure", "Who knows", sender="cy@example.net"),
+    ]
+    assert pinned.fill({"Inbox": [new_mail("a"), *others]}).sync().filed == 1
     assert pinned.on_server() == {"Inbox": "bo old unsure", "Work": "a"}
     assert filed_ids(library, pinned.id) == []
 
@@ -111,18 +115,18 @@ def test_only_sure_new_mail_for_a_chosen_folder_is_filed_and_undo_is_final(pinne
     command("automatic", "undo", entry["id"])
     command("automatic", "undo", entry["id"], fails=True)
     command("automatic", "off", "Work")
-    pinned.fill({"Inbox": "b"}).sync()
+    pinned.fill({"Inbox": [new_mail("b")]}).sync()
     assert pinned.on_server() == {"Inbox": "a b bo old unsure"}
     assert command("automatic", "log", "--json")[0]["state"] == "undone"
 
 
 def test_sync_watch_files_without_the_window(pinned, library):
-    set_automatic(library, folder(library, "Work"), True)
+    set_automatic(library, folder(library, "Work"), True, also_unread=True)
     command = [sys.executable, "-m", "mailassist", "--library", library.folder, "sync", "--watch", "--json"]
     with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.PIPE) as process:
         try:
             assert json.loads(process.stdout.readline())["added"] == 0
-            pinned.fill({"Inbox": "a"})
+            pinned.fill({"Inbox": [new_mail("a")]})
             assert json.loads(process.stdout.readline())["filed"] == 1
             process.send_signal(signal.SIGINT)
             assert (process.wait(20), process.stderr.read()) == (0, b"")

@@ -1,7 +1,14 @@
 import pytest
 
 from mailassist.errors import UserError
-from mailassist.services.folders import create_folder, folders_named, one_folder, rename_folder, suggestible
+from mailassist.services.folders import (
+    create_folder,
+    folders_named,
+    limits_of,
+    one_folder,
+    rename_folder,
+    suggestible,
+)
 from mailassist.store.accounts import ensure_account
 from mailassist.store.folders import all_folders, set_excluded
 from tests.mailboxes import folder
@@ -63,7 +70,10 @@ def test_a_rename_onto_another_folder_changes_nothing(library):
     assert paths(all_folders(library)) == ["Job/Old", "Work", "Work/Old"]
 
 
-def test_a_servers_folder_is_renamed_in_the_mail_client(library):
-    (work,) = make(library, "Work", remote=True)
-    with pytest.raises(UserError, match="mail client"):
-        rename_folder(library, work, "Job")
+def test_a_servers_own_folders_stay_and_none_goes_into_itself(library):
+    work, trash, binned = make(library, "Work", "Trash", "Trash/Old", remote=True)
+    with pytest.raises(UserError, match="into itself"):
+        rename_folder(library, work, "Work/Past")
+    with pytest.raises(UserError, match="rely on"):
+        rename_folder(library, trash, "Job")
+    assert limits_of(library, binned)[:3] == (None, None, None)

@@ -13,6 +13,8 @@ class SyncReport:
     sent: int = 0  # moves that the server has confirmed
     filed: int = 0  # automatically
     skipped: int = 0
+    marked: int = 0  # read, flagged or answered in other clients
+    postponed: int = 0  # moves, marks and changes to folders that the server has put off
     notes: list[str] = field(default_factory=list)
     failures: list[str] = field(default_factory=list)  # moves that went back
 
@@ -24,6 +26,8 @@ class SyncReport:
             "deleted elsewhere": self.removed,
             "filed automatically": self.filed,
             "moved on the server": self.sent,
+            "marked elsewhere": self.marked,
+            "put off": self.postponed,
             "not moved": len(self.failures),
             "skipped": self.skipped,
         }

@@ -123,7 +123,7 @@ def _not_mail(paths: Iterable[str]) -> set[str]:
 
 
 def survey(session: Session, names: Collection[str]) -> dict[str, Status]:
-    """Each mailbox's status, in as few round trips as the server allows. Leaves out any that it refuses."""
+    """Returns the status of each mailbox that the server does not refuse, in as few commands as it allows."""
     session.leave()  # the status of an open mailbox may lag
     found: dict[str, Status] = {}
     if session.offers("CONDSTORE") and session.offers("LIST-STATUS"):
@@ -143,25 +143,16 @@ def survey(session: Session, names: Collection[str]) -> dict[str, Status]:
 
 
 def look(session: Session, name: str) -> Status:
-    """Opens it for reading."""
+    """Opens a mailbox for reading. Without CONDSTORE, four searches tell whether any flag has changed."""
     status = session.open(name)
     if status.modseq:
         return status
-    if not status.next_uid:  # optional, and without it one arrival hides one departure
+    if not status.next_uid:  # It is optional, and without it one arrival hides one departure.
         status = status._replace(next_uid=max(session.search("*") if status.size else [0], default=0) + 1)
-    deleted = sorted(session.search_all(status.size, "DELETED"))
-    return status._replace(deleted=zlib.crc32(str(deleted).encode()))
-
-
-def live_uids(session: Session, status: Status, known: set[int], then: Status | None) -> set[int]:
-    """The open mailbox's messages, less those flagged for deletion. `known` held them all `then`."""
-    if then and 0 < then.modseq <= status.modseq:
-        deleted = session.search_all(status.size, "DELETED")
-        changed = ("OR", "MODSEQ", then.modseq + 1, "UID", f"{then.next_uid or 1}:*", "UNDELETED")
-        live = (known - deleted) | session.search_all(status.size, *changed)
-        if len(live) + len(deleted) == status.size:  # so none was expunged
-            return live
-    return session.search_all(status.size, "UNDELETED")
+    marks = [session.search_all(status.size, flag) for flag in ("DELETED", "UNSEEN", "FLAGGED", "ANSWERED")]
+    if (limit := session.visible_limit) and status.size >= limit:
+        marks.append(session.search("1"))  # When one message leaves, an older one slides into view.
+    return status._replace(checksum=zlib.crc32(str([sorted(uids) for uids in marks]).encode()))
 
 
 def _status(items: dict[bytes, int]) -> Status:

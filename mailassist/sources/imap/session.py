@@ -42,13 +42,13 @@ _UNPARSED = (ProtocolError, ValueError, LookupError, TypeError, AssertionError)
 
 
 class Status(NamedTuple):
-    """Differs whenever a mailbox has gained or lost a message."""
+    """Differs whenever a mailbox has gained or lost a message, or a flag has changed."""
 
     validity: int
     next_uid: int
     size: int
     modseq: int  # 0 without CONDSTORE
-    deleted: int = 0  # stands in for it then: a checksum of the UIDs flagged \Deleted
+    checksum: int = 0  # It stands in for it then, and covers which messages have which flags.
 
 
 class Renumbered(Refused):
@@ -260,12 +260,10 @@ class Session:
         self._open = (name, status.validity, writable)
         return status
 
-    def enter(self, name: str, validity: int, *, writable: bool = False) -> None:
-        """Opens it unless it is open, and makes sure that UIDs of this validity still hold."""
-        if (
-            self._open != (name, validity, writable)
-            and self.open(name, writable=writable).validity != validity
-        ):
+    def enter(self, name: str, validity: int, *, writable: bool = False, afresh: bool = False) -> None:
+        """Opens a mailbox unless it is open, and makes sure that UIDs of this validity still hold."""
+        is_open = self._open == (name, validity, writable) and not afresh
+        if not is_open and self.open(name, writable=writable).validity != validity:
             raise Renumbered("The server has just rebuilt the folder. Sync, and try again.")
 
     def leave(self) -> None:
@@ -328,12 +326,6 @@ class Session:
                 return dict.fromkeys(uids) if len(uids) == 1 else {}
         return {uid: each.get(b"BODYSTRUCTURE") for uid, each in found.items()}
 
-    def transfer(self, uids: Sequence[int], target: str, *, move: bool) -> list[bytes]:
-        """Moves or copies out of the open mailbox with one command, and returns its COPYUID answers."""
-        with self.talking() as client:
-            (client.move if move else client.copy)(uids, target)
-            return list(filter(None, client._imap.untagged_responses.pop("COPYUID", [])))
-
     def idle(self, seconds: float, interrupted: Callable[[], bool]) -> None:
         """Returns when the server says anything, when `interrupted` holds, or when the time is up."""
         deadline = time.monotonic() + seconds
@@ -349,10 +341,6 @@ class Session:
                 news = bool(select.select([client.socket()], [], [], TICK_SECONDS)[0])
             imap.send(b"DONE\r\n")
             imap._command_complete("IDLE", tag)
-
-
-def in_commands(uids: Sequence[int]) -> Iterator[Sequence[int]]:
-    return (uids[start : start + MAX_UIDS] for start in range(0, len(uids), MAX_UIDS))
 
 
 def _joined(uids: Sequence[int]) -> str:

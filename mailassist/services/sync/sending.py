@@ -1,0 +1,404 @@
+"""Carries out the journal's moves and the user's marks. Each step looks first, so any may be repeated."""
+
+import logging
+from collections import Counter, defaultdict, deque
+from collections.abc import Collection, Iterable
+from contextlib import suppress
+
+from mailassist.records import Role
+from mailassist.services.sync.copies import confirmed_copies, finish_removals, identical_copies, remove_copies
+from mailassist.services.sync.folders import FolderKeeper
+from mailassist.services.sync.reading import Backlog, Reader, Run
+from mailassist.sources.backend import FLAGGED, SEEN, Copy, flags_from
+from mailassist.sources.imap.server import Refused, Throttled
+from mailassist.sources.imap.session import Status
+from mailassist.store import flags, outbox, remote
+from mailassist.store.flags import Mark
+from mailassist.store.folders import folder_by_id, placements_of
+from mailassist.store.mail import summaries
+from mailassist.store.outbox import MoveGroup, OpenMove
+from mailassist.store.remote import Mailbox
+
+_log = logging.getLogger(__name__)
+
+# During a first sync, a move does not wait for more of its folder than this to be read.
+_WORTH_WAITING_FOR = 1000
+_MAX_INTERRUPTIONS = 8
+# After so many refusals, a move no longer holds up the message's later moves.
+_MAX_REFUSALS_IN_THE_WAY = 3
+_GONE = "Another program has moved or deleted it. It is shown where the server has it."
+_UNCONFIRMED = "The server did not confirm the move, so the original was kept. Look in both folders."
+_HIDDEN = "The server does not show it at present."
+_MARKED = "It was flagged before the move reached the server, so it stays."
+_BREAKS = "The connection broke every time that this move was sent. Try it in your mail client."
+
+
+class Sender:
+    """Sends what is open during one sync. What the server puts off is not tried again in that sync."""
+
+    def __init__(self, run: Run, reader: Reader, folders: FolderKeeper) -> None:
+        self._run, self._library, self._reader, self._folders = run, run.library, reader, folders
+        self._put_off: set[int] = set()
+        self._marks_put_off: set[int] = set()
+        self._seen_open = 0
+        # These are in neither folder of their move, and may turn up when the other folders are read.
+        self.missing: set[int] = set()
+
+    def has_new_work(self) -> bool:
+        return outbox.newest_open(self._library, self._run.account) > self._seen_open
+
+    def send_all(self, *, everything_read: bool = False) -> None:
+        library, account = self._library, self._run.account
+        finish_removals(self._run)
+        if everything_read:
+            self.missing.clear()
+        self._send_marks()
+        while group := outbox.start_next_group(library, account, self._put_off | self.missing):
+            self._send(group, everything_read)
+        self._folders.send_changes()
+        self._seen_open = outbox.newest_open(library, account)
+
+    def _send(self, group: MoveGroup, everything_read: bool) -> None:
+        attempt = _Attempt(self._run, self._reader, self._folders, group)
+        refusal = None
+        try:
+            attempt.carry_out()
+        except Refused as error:
+            refusal = error
+        except Throttled:  # A pause that the server asks for does not count as an interruption.
+            with self._library.transaction():
+                for message, move in group.moves.items():
+                    untouched = message not in attempt.touched
+                    outbox.postpone_move(self._library, move, is_untouched=untouched, was_refused=False)
+            raise
+        with self._run.reporting_failures():
+            self._conclude(group, attempt, refusal, everything_read)
+            remote.settle(self._library, self._run.account)
+
+    def _conclude(
+        self, group: MoveGroup, attempt: "_Attempt", refusal: Refused | None, everything_read: bool
+    ) -> None:
+        library = self._library
+        left, arrived = attempt.held_in(group.source), attempt.held_in(group.target)
+        done: dict[int, OpenMove] = {}
+        for message, move in group.moves.items():
+            untouched = message not in attempt.touched
+            is_across = message in arrived and not (group.leaves_source and message in left)
+            trouble = attempt.troubles.get(message) or refusal
+            if message not in attempt.messages or (
+                is_across and not (trouble and message in attempt.doubled)
+            ):
+                done[message] = move
+            elif trouble and not trouble.is_final:
+                self._postpone(message, move, trouble, untouched)
+            elif is_across:
+                done[message] = move
+            elif trouble or message in left:
+                outbox.fail_move(library, move.row, str(trouble or _UNCONFIRMED))
+            elif not everything_read:
+                self.missing.add(message)
+                outbox.postpone_move(library, move, is_untouched=untouched, was_refused=False)
+            elif not untouched and remote.locations_of(library, message):
+                done[message] = move  # It was sent, and has been moved on since.
+            elif not move.refusals and self._may_only_be_hidden(message, group.source):
+                self._postpone(message, move, Refused(_HIDDEN), untouched)
+            else:
+                outbox.fail_move(library, move.row, _GONE)
+        outbox.finish_moves(library, done.values())
+        remote.unsettle(library, done.keys() & attempt.messages)
+        self._run.report.sent += len(done.keys() & attempt.messages)
+        _log.info("Of %d moves from folder %d to %d, %d are done", len(group.moves), *group[:2], len(done))
+
+    def _may_only_be_hidden(self, message: int, source: int) -> bool:
+        """A folder that is unlisted or wholly empty may be back at the next sync."""
+        mailbox = self._run.mailbox(source)
+        is_blank = mailbox is None or mailbox.status is None or not Status(*mailbox.status).size
+        return is_blank and not remote.locations_of(self._library, message)
+
+    def _postpone(self, message: int, move: OpenMove, refusal: Refused, is_untouched: bool) -> None:
+        is_stuck = is_untouched and move.refusals >= _MAX_REFUSALS_IN_THE_WAY
+        if is_stuck and outbox.onward_move(self._library, move.row):
+            outbox.fail_move(self._library, move.row, str(refusal))
+            return
+        outbox.postpone_move(self._library, move, is_untouched=is_untouched, was_refused=True)
+        self._put_off.add(message)
+        self._run.report.postponed += 1
+        self._run.report.note(f"A move is kept for the next sync. {refusal}")
+
+    def _send_marks(self) -> None:
+        kinds: dict[tuple[str, bool], list[Mark]] = defaultdict(list)
+        for mark in flags.unsent_marks(self._library, self._run.account):
+            if mark.id not in self._marks_put_off:
+                kinds[mark.flag, mark.wanted].append(mark)
+        for marks in kinds.values():
+            for start in range(0, len(marks), _WORTH_WAITING_FOR):
+                self._run.progress("Sending marks", start, len(marks))
+                self._send_alike(marks[start : start + _WORTH_WAITING_FOR])
+
+    def _send_alike(self, marks: list[Mark]) -> None:
+        """Marks every copy. A message that another client has moved keeps its mark until it is found."""
+        library, report = self._library, self._run.report
+        by_folder: dict[int, set[int]] = defaultdict(set)
+        for mark in marks:
+            for folder, _ in remote.locations_of(library, mark.message):
+                by_folder[folder].add(mark.message)
+        taken, refused, waiting = set[int](), set[int](), set[int]()
+        for folder, messages in by_folder.items():
+            try:
+                found = self._mark_in(folder, messages, marks[0])
+                taken |= found
+                waiting |= messages - found
+            except Refused as error:
+                (refused if error.is_final else waiting).update(messages)
+                if not error.is_final:
+                    self._marks_put_off.update(mark.id for mark in marks if mark.message in messages)
+                    report.postponed += len(messages)
+                    report.note(f"A mark is kept for the next sync. {error}")
+                elif not messages <= taken:
+                    report.note(f"Could not mark mail in {folder_by_id(library, folder).path}. {error}")
+        over = (taken | refused) - waiting
+        closed = [m for m in marks if m.message in over or remote.is_only_local(library, m.message)]
+        if closed:
+            with library.transaction():
+                flags.close_marks(library, closed)
+
+    def _mark_in(self, folder: int, messages: set[int], mark: Mark) -> set[int]:
+        run = self._run
+        flag, on = (SEEN, not mark.wanted) if mark.flag == "unread" else (FLAGGED, mark.wanted)
+        copies = confirmed_copies(run, self._reader, folder, messages)
+        mailbox = run.mailbox(folder)
+        if mailbox and (wanting := [uid for uid, copy in copies.items() if (flag in copy.flags) != on]):
+            with self._library.transaction():
+                remote.outdate_status(self._library, folder)
+            box = run.box(mailbox)
+            box.set_flags(wanting, [flag], on)
+            now = {each.uid: each.flags for each in box.outlines(wanting)}
+            flags.save_copy_flags(self._library, folder, now, shared=run.backend.has_labels)
+            if any(getattr(each, mark.flag) != mark.wanted for each in now.values()):
+                raise Refused("The server did not keep the mark.", is_final=True)
+        at = remote.messages_at(self._library, folder, messages)
+        return {at[uid] for uid in copies if uid in at}
+
+
+class _Attempt:
+    """One try at a group of moves. What it achieves shows in the messages' locations."""
+
+    def __init__(self, run: Run, reader: Reader, folders: FolderKeeper, group: MoveGroup) -> None:
+        self._run, self._library, self._reader, self._folders = run, run.library, reader, folders
+        self._group = group
+        self.messages = {each for each in group.moves if not remote.is_only_local(run.library, each)}
+        self._resumed = {each for each in self.messages if group.moves[each].was_started}
+        self.touched = set(self._resumed)  # The server may have done something with these.
+        self.doubled: set[int] = set()  # The target held these already.
+        self.troubles: dict[int, Refused] = {}  # These concern one message alone.
+
+    def held_in(self, folder: int) -> set[int]:
+        return set(self._at(folder).values())
+
+    def carry_out(self) -> None:
+        run, group = self._run, self._group
+        if not self.messages:
+            return
+        run.progress("Sending moves", 0, 0)
+        originals = self._movable(confirmed_copies(run, self._reader, group.source, self.messages))
+        source, target = run.mailbox(group.source), run.mailbox(group.target)
+        if not target and not originals:
+            return
+        target = target or self._folders.create(group.target)
+        if target.role is Role.ALL and not run.backend.is_gmail:
+            raise Refused(
+                f"{target.path} only shows mail that is kept elsewhere. Use Archive.", is_final=True
+            )
+        before = self._reader.read(target, at_most=None if self._resumed else _WORTH_WAITING_FOR)
+        twins = outbox.record_twins(self._library, group)
+        if source and originals:
+            if not group.leaves_source:
+                self._add(source, originals, before)
+            elif run.backend.can_move or run.backend.has_labels:
+                self._note_doubles(twins)
+                self._transfer(source, originals, before, move=True)
+            else:
+                self._note_doubles(twins)
+                self._copy_and_remove(source, originals, before, twins)
+        if group.leaves_source and self._note_doubles(twins):
+            self._remove_twins(before.mailbox, twins)
+            # If one folder is only another name for the other, the message is now in both again.
+            if source := run.mailbox(group.source):
+                self._reader.read(source, at_most=_WORTH_WAITING_FOR)
+
+    def _at(self, folder: int, messages: Iterable[int] | None = None) -> dict[int, int]:
+        return remote.messages_at(self._library, folder, self.messages if messages is None else messages)
+
+    def _note_doubles(self, twins: set[int]) -> bool:
+        if not self._run.backend.has_labels:
+            self.doubled = {each for uid, each in self._at(self._group.target).items() if uid in twins}
+        return bool(self.doubled)
+
+    def _movable(self, originals: dict[int, Copy]) -> dict[int, Copy]:
+        """Leaves out the messages that must not be sent, and notes why."""
+        at, moves = self._at(self._group.source), self._group.moves
+        automatic = [each for each in self.messages - self._resumed if moves[each].is_automatic]
+        for summary in summaries(self._library, automatic):
+            if summary.flagged:
+                self.troubles[summary.id] = Refused(_MARKED, is_final=True)
+        for uid, message in at.items():
+            if moves[message].interruptions >= _MAX_INTERRUPTIONS:
+                self.troubles[message] = Refused(_BREAKS, is_final=True)
+            elif uid not in originals:
+                self.troubles[message] = Refused(_HIDDEN)
+        return {uid: copy for uid, copy in originals.items() if at[uid] not in self.troubles}
+
+    def _add(self, source: Mailbox, originals: dict[int, Copy], before: Backlog) -> None:
+        """Has the target hold each message too. A copy that a filing put beside its twin goes back."""
+        at, held = self._at(source.folder), self.held_in(self._group.target)
+        wanted = {uid: copy for uid, copy in originals.items() if at[uid] not in held}
+        brought: dict[int, Copy] = {}
+        if not self._run.backend.has_labels:
+            for message, count in Counter(at[uid] for uid in wanted).items():
+                twins = outbox.earlier_twins(self._library, source.folder, message) if count > 1 else set()
+                if twins & wanted.keys():
+                    brought |= {uid: wanted[uid] for uid in wanted.keys() - twins if at[uid] == message}
+        going_back = {at[uid] for uid in brought}
+        copied = {uid: copy for uid, copy in wanted.items() if at[uid] not in going_back}
+        self._transfer(source, copied, before, move=False)
+        if self._run.backend.can_move:
+            self._transfer(source, brought, before, move=True)
+        elif brought:
+            self._copy_and_remove(source, brought, before, set())
+
+    def _transfer(
+        self, source: Mailbox, originals: dict[int, Copy], before: Backlog, *, move: bool
+    ) -> dict[int, Copy]:
+        """Moves or copies, and then reads both folders back. Returns the new copies that it recognised."""
+        if not originals:
+            return {}
+        at = self._at(source.folder)
+        sent = {at[uid] for uid in originals}
+        was_touched, self.touched = self.touched, self.touched | sent
+        held_before = self._at(self._group.target)
+        try:
+            self._run.box(source).transfer(list(originals), before.mailbox.name, move=move)
+        except Refused:
+            with suppress(Refused):  # A server may refuse half-way.
+                self._read_back(source, originals, at, before, move)
+                now = self._at(source.folder)
+                changed = {at[uid] for uid in originals if uid not in now}
+                changed |= {
+                    each for uid, each in self._at(self._group.target).items() if uid not in held_before
+                }
+                self.touched = was_touched | changed
+            raise
+        arrived = self._read_back(source, originals, at, before, move)
+        if not sent <= self.held_in(self._group.target):
+            self._reader.read(self._run.mailbox(self._group.target) or before.mailbox)
+        return arrived
+
+    def _read_back(
+        self, source: Mailbox, originals: dict[int, Copy], at: dict[int, int], before: Backlog, move: bool
+    ) -> dict[int, Copy]:
+        """Tells the new UIDs apart by header and size, and downloads any that this leaves in doubt."""
+        library, target = self._library, before.mailbox
+        box = self._run.box(target)
+        known = remote.uids_in(library, target.folder, before.status.next_uid)
+        new = box.uids_since(before.status) - known - set(before.uids)
+        copies = box.copies(new)
+        expected: dict[tuple[bytes | str, int], list[int]] = defaultdict(list)
+        for uid, copy in originals.items():
+            expected[copy[:2]].append(at[uid])
+        counts = Counter(copy[:2] for copy in copies.values())
+        recognised = {
+            uid: copy
+            for uid, copy in copies.items()
+            if len(set(expected[copy[:2]])) == 1 and counts[copy[:2]] <= len(expected[copy[:2]])
+        }
+        with library.transaction():
+            located = {uid: (expected[c[:2]][0], flags_from(c.flags)) for uid, c in recognised.items()}
+            remote.add_locations(library, target.folder, located)
+            remote.outdate_status(library, target.folder)
+        if doubtful := sorted(new - recognised.keys(), reverse=True):
+            self._reader.download(deque([before._replace(uids=doubtful, is_last=False)]))
+        if move:
+            gone = originals.keys() - self._run.box(source).existing(originals)
+            with library.transaction():
+                remote.forget_locations(library, source.folder, gone)
+                remote.outdate_status(library, source.folder)
+        return recognised
+
+    def _copy_and_remove(
+        self, source: Mailbox, originals: dict[int, Copy], before: Backlog, twins: set[int]
+    ) -> None:
+        run, target = self._run, before.mailbox
+        run.box(source).require_removable()  # This finds out before a copy is made.
+        at = {uid: each for uid, each in self._at(source.folder).items() if uid in originals}
+        pairs = identical_copies(run, source, at, target, self._new_in_target(at.values(), twins))
+        unpaired = {uid: each for uid, each in at.items() if uid not in pairs}
+        moved_on = self._remove_if_moved_on(source, unpaired)
+        rest = {uid: originals[uid] for uid in unpaired.keys() - moved_on}
+        pairs |= _paired_by_looks(rest, self._transfer(source, rest, before, move=False))
+        if doubtful := {uid: at[uid] for uid in rest.keys() - pairs.keys()}:
+            others = self._new_in_target(doubtful.values(), twins | set(pairs.values()))
+            pairs |= identical_copies(run, source, doubtful, target, others)
+        try:
+            spared = remove_copies(run, source, target, pairs)
+        except Refused as error:
+            if error.is_final:
+                self._take_back(source, target, pairs)
+            raise
+        for uid in spared:
+            self.troubles[at[uid]] = Refused("The copy vanished at once, so the original was kept.")
+        self._take_back(source, target, {uid: copy for uid, copy in pairs.items() if uid not in spared})
+
+    def _new_in_target(self, messages: Iterable[int], old: Collection[int]) -> dict[int, int]:
+        at = self._at(self._group.target, set(messages))
+        return {uid: message for uid, message in at.items() if uid not in old}
+
+    def _remove_if_moved_on(self, source: Mailbox, originals: dict[int, int]) -> set[int]:
+        """Looks for copies that an interrupted move made, and that another client has since taken further."""
+        run = self._run
+        originals = {uid: message for uid, message in originals.items() if message in self._resumed}
+        if not originals:
+            return set()
+        others = [each for each in run.mailboxes() if each.folder not in self._group[:2]]
+        for mailbox in self._reader.changed_mailboxes(others):
+            with suppress(Refused):
+                self._reader.read(mailbox, at_most=_WORTH_WAITING_FOR)
+        found: dict[int, dict[int, int]] = defaultdict(dict)
+        for message in set(originals.values()):
+            expected = {
+                *placements_of(self._library, message),
+                *outbox.folders_on_the_way(self._library, message),
+            }
+            for folder, uid in remote.locations_of(self._library, message):
+                if folder not in expected:
+                    found[folder][uid] = message
+        removed: set[int] = set()
+        for folder, copies in found.items():
+            if (there := run.mailbox(folder)) and there.role is not Role.ALL:
+                these = {uid: message for uid, message in originals.items() if uid not in removed}
+                pairs = identical_copies(run, source, these, there, copies)
+                removed |= pairs.keys() - remove_copies(run, source, there, pairs)
+        return removed
+
+    def _take_back(self, source: Mailbox, target: Mailbox, pairs: dict[int, int]) -> None:
+        """Removes the new copies of originals that would not go."""
+        with suppress(Refused):
+            finish_removals(self._run)
+            staying = self._at(source.folder)
+            remove_copies(
+                self._run, target, source, {copy: uid for uid, copy in pairs.items() if uid in staying}
+            )
+
+    def _remove_twins(self, target: Mailbox, twins: set[int]) -> None:
+        """Lets the copy that was filed replace an identical one that the folder held already."""
+        old = {uid: message for uid, message in self._at(target.folder).items() if uid in twins}
+        new = self._new_in_target(self.doubled - self.held_in(self._group.source), twins)
+        remove_copies(self._run, target, target, identical_copies(self._run, target, old, target, new))
+
+
+def _paired_by_looks(originals: dict[int, Copy], copies: dict[int, Copy]) -> dict[int, int]:
+    """Pairs originals with the copies just made of them, where header and size leave only one choice."""
+    counts = Counter(copy[:2] for copy in originals.values())
+    made = {copy[:2]: uid for uid, copy in copies.items()}
+    return {
+        uid: made[copy[:2]] for uid, copy in originals.items() if counts[copy[:2]] == 1 and copy[:2] in made
+    }
