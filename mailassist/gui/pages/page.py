@@ -8,7 +8,7 @@ from PySide6.QtWidgets import QWidget
 from mailassist.gui.calls import Failure, Task
 from mailassist.gui.context import Context
 from mailassist.gui.look.widgets import Line, Placeholder, column, panel, row
-from mailassist.gui.runner import REPORT, Job, Then
+from mailassist.gui.runner import REPORT, Job, Lane, Then
 from mailassist.gui.text import tr
 
 
@@ -46,6 +46,7 @@ class Page(QWidget):
         *arguments: object,
         then: Then,
         within: Placeholder | None = None,
+        lane: Lane = REPORT,
     ) -> None:
         """Starts a job in place of this screen's last, with a notice while it runs or if it is stopped."""
         area = within or self.placeholder
@@ -57,7 +58,9 @@ class Page(QWidget):
         def stopped() -> None:
             if self._job is job:
                 self._job = None
-                again = partial(self.compute, title, text, task, *arguments, then=then, within=within)
+                again = partial(
+                    self.compute, title, text, task, *arguments, then=then, within=within, lane=lane
+                )
                 area.show_notice("warning", tr("{job} was stopped", job=title), "", tr("Try Again"), again)
 
         def fail(failure: Failure) -> None:
@@ -67,7 +70,7 @@ class Page(QWidget):
         self.stop_computing()
         area.show_notice("history", f"{title}…", text)
         job = self._job = self.session.runner.run(
-            REPORT, task, *arguments, then=finish, otherwise=fail, stopped=stopped, title=title
+            lane, task, *arguments, then=finish, otherwise=fail, stopped=stopped, title=title
         )
 
     def stop_computing(self) -> None:
