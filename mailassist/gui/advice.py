@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from functools import partial
+from statistics import fmean
 
 import numpy as np
 from PySide6.QtCore import QObject, QTimer, Signal
@@ -11,7 +12,7 @@ from mailassist.gui.filer import Filer
 from mailassist.gui.runner import LIBRARY, MODEL, Job
 from mailassist.gui.session import Session
 from mailassist.gui.text import tr
-from mailassist.records import Suggestion, Verdict
+from mailassist.records import Action, Role, Suggestion, Verdict
 
 # A few rows at a time, so that a newly opened message never waits long for its turn.
 _ROWS_AT_ONCE = 4
@@ -22,7 +23,8 @@ _MOST_KEPT = 5000
 _PATIENCE_MS = 150
 _NOTABLE_CHANGE = 0.15  # in confidence
 
-Suggested = dict[int, list[Suggestion]]
+ROLES = {Action.ARCHIVE: Role.ARCHIVE, Action.TRASH: Role.TRASH}  # where these actions move mail
+_NO_VERDICT = Verdict(Action.FILE, 0.0, "", [])
 
 
 class Advice(QObject):
@@ -32,10 +34,9 @@ class Advice(QObject):
     def __init__(self, session: Session, filer: Filer) -> None:
         super().__init__(session)
         self._session, self._filer = session, filer
-        self.offer: list[Suggestion] | None = None  # for the selection; None until it is known
-        self.skipped: set[int] = set()
+        self.verdict: Verdict | None = None  # This is the selection's, or None until it is known.
         self._selection: list[int] = []
-        self._known: Suggested = {}
+        self._known: dict[int, Verdict] = {}
         self._fresh: set[int] = set()
         self._wanted: dict[int, None] = {}
         self._asking = False
@@ -47,10 +48,15 @@ class Advice(QObject):
         session.runner.ended.connect(self._follow_job)
         filer.settled.connect(self._carry_on)
 
-    def for_row(self, message: int) -> list[Suggestion] | None:
-        """What is known now. `rows_changed` follows when there is better."""
-        if self.offer and self._selection == [message]:
-            return self.offer
+    @property
+    def offer(self) -> list[Suggestion] | None:
+        """Gives the folders that are suggested for the selection, once they are known."""
+        return self.verdict.suggestions if self.verdict else None
+
+    def for_row(self, message: int) -> Verdict | None:
+        """Gives what is known now. `rows_changed` follows when there is better."""
+        if self._stands and self._selection == [message]:
+            return self.verdict
         if message not in self._fresh and message not in self._wanted:
             self._wanted[message] = None
             QTimer.singleShot(0, self, self._ask)
@@ -58,13 +64,19 @@ class Advice(QObject):
 
     @property
     def knows_better(self) -> bool:
-        """Whether the model by now has another first choice, or is much more or less sure of it."""
-        if not self.offer or len(self._selection) != 1 or self._selection[0] not in self._fresh:
+        """Says whether the model by now has another answer, or is much more or less sure of it."""
+        shown = self.verdict
+        if (
+            not shown
+            or not self._stands
+            or len(self._selection) != 1
+            or self._selection[0] not in self._fresh
+        ):
             return False
-        shown = self.offer[0]
-        return any(
-            first.folder != shown.folder or abs(first.confidence - shown.confidence) > _NOTABLE_CHANGE
-            for first in self._known[self._selection[0]][:1]
+        now = self._known[self._selection[0]]
+        return now.action != shown.action or any(
+            new.folder != old.folder or abs(new.confidence - old.confidence) > _NOTABLE_CHANGE
+            for new, old in zip(now.suggestions[:1], shown.suggestions, strict=False)
         )
 
     def select(self, ids: np.ndarray) -> None:
@@ -75,9 +87,14 @@ class Advice(QObject):
 
     def reconsider(self) -> None:
         """Replaces the offer. Only for something that the user has just done."""
-        self.offer = None
+        self.verdict = None
         self._patience.start()
         self._carry_on()
+
+    @property
+    def _stands(self) -> bool:
+        """Says whether something is on offer that a key could accept, and that so must not change."""
+        return self.verdict is not None and (bool(self.offer) or self.verdict.action in ROLES)
 
     def _outdate(self) -> None:
         self._fresh = set()  # a new set, so that an answer under way is credited to the old one
@@ -105,9 +122,9 @@ class Advice(QObject):
     def _make_offer(self) -> None:
         is_current = self._fresh.issuperset(self._selection) and not self._filer.pending
         is_known = all(message in self._known for message in self._selection)
-        if not self.offer and is_known and (is_current or not self._patience.isActive()):
+        if not self._stands and is_known and (is_current or not self._patience.isActive()):
             ballots = [self._known[message] for message in self._selection]
-            self.offer = ballots[0] if len(ballots) == 1 else _common_choices(ballots)
+            self.verdict = ballots[0] if len(ballots) == 1 else _common_verdict(ballots)
             self.rows_changed.emit()
         self.offer_changed.emit()
 
@@ -116,9 +133,9 @@ class Advice(QObject):
             return
         rows = [message for message in self._wanted if message not in self._fresh][-_ROWS_WAITING:]
         self._wanted = dict.fromkeys(rows)
-        polled = self._selection if not self.offer or len(self._selection) == 1 else []
+        polled = self._selection if not self._stands or len(self._selection) == 1 else []
         ids = [message for message in polled if message not in self._fresh]
-        if self.offer or not ids:  # else the user is waiting for these
+        if self._stands or not ids:  # else the user is waiting for these
             ids += rows[:_ROWS_AT_ONCE]
         if ids:
             self._asking = True
@@ -132,7 +149,7 @@ class Advice(QObject):
             )
 
     def _receive(self, fresh: set[int], ids: list[int], verdicts: dict[int, Verdict]) -> None:
-        suggested = {each: verdicts[each].suggestions if each in verdicts else [] for each in ids}
+        suggested = {each: verdicts.get(each, _NO_VERDICT) for each in ids}
         changed = any(self._known.get(message) != choices for message, choices in suggested.items())
         self._asking = False
         self._known |= suggested
@@ -146,6 +163,26 @@ class Advice(QObject):
         """Until the library next changes, so that a fault is not met again with every repaint."""
         self._receive(self._fresh, [*ids, *self._wanted], {})
         self._session.failed.emit(failure)
+
+
+def proposed_action(verdict: Verdict | None, is_unfiled: bool) -> Action | None:
+    """Gives the action that leads the suggestions in place of a folder. Filed mail has none."""
+    if verdict is None or verdict.action is Action.FILE or not is_unfiled:
+        return None
+    return verdict.action
+
+
+def _common_verdict(verdicts: list[Verdict]) -> Verdict:
+    """Proposes to archive, trash or keep several messages only if that is the verdict on each."""
+    choices = _common_choices([verdict.suggestions for verdict in verdicts])
+    actions = {verdict.action for verdict in verdicts}
+    if len(actions) != 1:
+        return Verdict(Action.FILE, 0.0, "", choices)
+    if len(verdicts) < _MOST_POLLED:
+        reason = tr("Suggested for all {total}", total=len(verdicts))
+    else:
+        reason = tr("Suggested for each of the first {total}", total=len(verdicts))
+    return Verdict(actions.pop(), fmean(verdict.confidence for verdict in verdicts), reason, choices)
 
 
 def _common_choices(ballots: list[list[Suggestion]]) -> list[Suggestion]:

@@ -11,7 +11,7 @@ from pathlib import Path
 from types import TracebackType
 
 from PySide6.QtCore import QObject, QTimer
-from PySide6.QtWidgets import QApplication
+from PySide6.QtWidgets import QApplication, QProgressDialog
 
 from mailassist.errors import UserError
 from mailassist.gui.calls import failure_of
@@ -20,6 +20,7 @@ from mailassist.gui.look.dialogs import tell
 from mailassist.gui.session import Session
 from mailassist.gui.text import tr
 from mailassist.gui.window import MainWindow
+from mailassist.progress import Cancelled
 from mailassist.services.importing import import_sample
 from mailassist.services.library import Library
 
@@ -39,6 +40,8 @@ def run(library_folder: Path, demo: bool = False, paths: Sequence[Path] = ()) ->
     try:
         try:
             windows.open_sample() if demo else windows.open_own(paths or None)
+        except Cancelled:
+            return 1
         except UserError as error:
             theme.apply("system")
             tell(None, tr("mailassist cannot start"), error.in_window).exec()
@@ -68,6 +71,7 @@ class Windows(QObject):
 
     def open_own(self, paths: Sequence[Path] | None = None) -> None:
         """With `paths`, even if there are none, the import dialog opens too."""
+        _upgrade(self._own_folder)
         window = self._show(Session(self._own_folder))
         if paths is not None:
             window.transfers.offer_import(paths)
@@ -110,3 +114,27 @@ class Windows(QObject):
         window.sample_closed.connect(self.open_own)
         window.transfers.own_library_wanted.connect(self.open_own)
         return window
+
+
+def _upgrade(folder: Path) -> None:
+    """Opens the library once with a progress dialog, since a new version may have to read its mail again."""
+    dialogs: list[QProgressDialog] = []
+
+    def report(stage: str, done: int, total: int) -> None:
+        if not dialogs:
+            theme.apply("system")
+            dialogs.append(QProgressDialog(stage, tr("Cancel"), 0, total, minimumDuration=500))
+            dialogs[0].setWindowTitle(tr("Bringing your library up to date"))
+            dialogs[0].setAutoReset(False)
+        dialogs[0].setLabelText(stage)
+        dialogs[0].setMaximum(total)
+        dialogs[0].setValue(done)
+        QApplication.processEvents()
+        if dialogs[0].wasCanceled():
+            raise Cancelled
+
+    try:
+        Library(folder, report).close()
+    finally:
+        for dialog in dialogs:
+            dialog.hide()

@@ -1,5 +1,8 @@
 """Every command with its key, the menus, and the sheet of keys that is made from them."""
 
+import sys
+from collections.abc import Callable
+
 from PySide6.QtGui import QAction, QKeySequence
 from PySide6.QtWidgets import QMainWindow, QMenu, QVBoxLayout, QWidget
 
@@ -7,6 +10,8 @@ from mailassist.gui.look.dialogs import Dialog
 from mailassist.gui.look.theme import font
 from mailassist.gui.look.widgets import column, label, row
 from mailassist.gui.text import tr
+
+Handlers = dict[QAction, Callable[[], object]]
 
 
 class Commands:
@@ -33,6 +38,8 @@ class Commands:
         self._current.addSeparator()
         self.select_all = self._add(tr("Select &All"), "Ctrl+A")
         self.search = self._add(tr("&Search"), "/", "Ctrl+F")
+        self.only_unread = self._add(tr("List Only U&nread"), "Shift+U")
+        self.only_flagged = self._add(tr("List Only &Flagged"), "Shift+F")
 
         self.go_menu = self._menu(tr("&Go"))
         self.next = self._add(tr("&Next Message"), "J", repeats=True)
@@ -57,10 +64,20 @@ class Commands:
         ]
 
         self.message_menu = self._menu(tr("&Message"))
+        self.agree = self._add(tr("Do as Su&ggested"), "Y")
         self.accept = [self._add(tr("File in Suggestion &{n}", n=n), str(n)) for n in (1, 2, 3)]
         self.move = self._add(tr("&File In…"), "M")
         self.thread = self._add(tr("File &Thread In…"), "T")
-        self.skip = self._add(tr("&Skip"), "S")
+        self._current.addSeparator()
+        self.archive = self._add(tr("Ar&chive"), "E")
+        self.trash = self._add(tr("Tras&h"), "Del", "#", *(["Backspace"] if sys.platform == "darwin" else []))
+        self.junk = self._add(tr("&Junk"), "!")
+        self.keep = self._add(tr("&Keep"), "S")
+        self.keep_until = self._add(tr("Keep Unt&il…"), "Shift+S")
+        self._current.addSeparator()
+        self.reply = self._add(tr("&Reply in Mail Client"), "R")
+        self.unread = self._add(tr("Mark Read or &Unread"), "U")
+        self.flag = self._add(tr("Flag &or Unflag"), "F")
         self._current.addSeparator()
         self.similar = self._add(tr("Simi&lar Messages"), "L")
         self.sender = self._add(tr("About the S&ender"), "P")
@@ -80,6 +97,24 @@ class Commands:
         self.shortcuts = self._add(tr("&Keyboard Shortcuts"), "?", "F1")
         self.about = self._add(tr("&About mailassist"))
         self.about.setMenuRole(QAction.MenuRole.AboutRole)
+
+        self._screen: object = None
+        self._handlers: Handlers = {}
+        on_list = self.next, self.previous, self.select_all, self.only_unread, self.only_flagged
+        self._served = [*on_list, *(each for each in self.message_menu.actions() if not each.isSeparator())]
+        for action in self._served:
+            action.triggered.connect(lambda _=False, action=action: self._handlers[action]())
+        self.serve(None, {})
+
+    def serve(self, screen: object, handlers: Handlers) -> None:
+        """Gives the commands on messages to the screen in front. Those without a handler are disabled."""
+        self._screen, self._handlers = screen, handlers
+        for action in self._served:
+            action.setEnabled(action in handlers)
+
+    def withdraw(self, screen: object) -> None:
+        if screen is self._screen:
+            self.serve(None, {})
 
     def _menu(self, title: str) -> QMenu:
         self._current = QMenu(title, self._window)
@@ -103,23 +138,23 @@ def show_shortcuts(parent: QWidget, commands: Commands) -> None:
     ]
     in_review = [
         (tr("Tick or Untick"), tr("Space")),
-        (tr("File the Group"), tr("Enter")),
+        (tr("Accept the Ticked"), tr("Enter")),
+        (tr("Previous or Next Group"), "← →"),
+        (tr("File All Sure"), tr("Ctrl+Enter")),
+        (tr("Group by Folder or Sender"), "B"),
+        (tr("Show or Hide the Preview"), "V"),
         (tr("Open the Message"), "O"),
     ]
-    columns = (
-        column(_menu(commands.message_menu), _section(tr("In Review"), in_review), None, spacing=16),
-        column(
-            _menu(commands.go_menu),
-            _section(tr("In the List"), in_list),
-            _menu(commands.help_menu),
-            None,
-            spacing=16,
-        ),
-        column(*map(_menu, (commands.edit_menu, commands.folder_menu, commands.file_menu)), None, spacing=16),
+    sections = (
+        [_menu(commands.message_menu)],
+        [_menu(commands.go_menu), _section(tr("In Review"), in_review)],
+        [_menu(commands.edit_menu), _section(tr("In the List"), in_list), _menu(commands.help_menu)],
+        [_menu(commands.folder_menu), _menu(commands.file_menu)],
     )
+    columns = (column(*each, None, spacing=16) for each in sections)
     dialog = Dialog(parent, tr("Keyboard shortcuts"), 820)
     dialog.add_buttons(tr("Close"), can_cancel=False)
-    dialog.lay_out(4, row(*columns, spacing=36))
+    dialog.lay_out(4, row(*columns, spacing=28))
     dialog.open()
 
 
@@ -132,7 +167,7 @@ def _menu(menu: QMenu) -> QVBoxLayout:
 
 
 def _section(title: str, keys: list[tuple[str, str]]) -> QVBoxLayout:
-    section = column(label(title, "caption"), spacing=5)
+    section = column(label(title, "caption"), spacing=4)
     for name, key in keys:
         cap = label(key, "key")
         cap.setFont(font(0.9))

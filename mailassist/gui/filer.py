@@ -1,4 +1,4 @@
-"""Files, undoes and redoes for every screen, and says each time where the mail went."""
+"""Files, keeps, marks, undoes and redoes for every screen, and says each time where the mail went."""
 
 from collections.abc import Sequence
 from functools import partial
@@ -8,13 +8,16 @@ from PySide6.QtCore import QObject, Signal
 from mailassist.gui.calls import Failure, Task
 from mailassist.gui.runner import Then
 from mailassist.gui.session import Session
-from mailassist.gui.text import messages, tr
-from mailassist.records import Batch
+from mailassist.gui.text import day, messages, tr
+from mailassist.records import Batch, Chooser, Role
 from mailassist.services import filing
+from mailassist.services.flags import mark
+from mailassist.services.folders import folder_paths
 from mailassist.services.library import Library, last_standing, summaries
+from mailassist.services.triage import Keeping, set_keeping, undo_keeping
 
 _SLOW_FROM = 2000  # messages
-_LONGEST_SUBJECT = 24
+_LONGEST_SUBJECT = 36
 
 
 class Filer(QObject):
@@ -25,30 +28,53 @@ class Filer(QObject):
         super().__init__(session)
         self._session = session
         self.pending = 0
-        self._undone: list[Batch] = []
+        self._undone: list[Batch | Keeping] = []
+        self._keepings: list[Keeping] = []  # Only the writing thread touches this, so it is in order.
 
     @property
     def can_redo(self) -> bool:
         return bool(self._undone)
 
-    def file(self, ids: Sequence[int], folder: int, source: int | None = None) -> None:
-        if len(ids) > _SLOW_FROM:
-            self._session.notify(tr("Filing {messages}…", messages=messages(len(ids))))
-        self.file_with(_file, ids, folder, source)
+    def file(
+        self, ids: Sequence[int], to: int | Role, source: int | None = None, chooser: Chooser = Chooser.USER
+    ) -> None:
+        """Files in a folder, or in each account's own Archive, Trash or Junk."""
+        if isinstance(to, Role):
+            self._warn_if_slow(len(ids))
+            self.file_with(filing.file_by_role, ids, to, source, chooser)
+        else:
+            self.file_each([(message, to) for message in ids], chooser, source)
+
+    def file_each(self, filings: list[tuple[int, int]], chooser: Chooser, source: int | None = None) -> None:
+        self._warn_if_slow(len(filings))
+        self.file_with(partial(filing.file_messages, source=source, chooser=chooser), filings)
+
+    def keep(self, ids: Sequence[int], kept: bool = True, until: int | None = None) -> None:
+        self._undone.clear()
+        self._write(_keep, self._keepings, ids, kept, until, then=self._announce_keeping)
+
+    def mark(self, ids: Sequence[int], *, unread: bool | None = None, flagged: bool | None = None) -> None:
+        self._session.write(partial(mark, unread=unread, flagged=flagged), ids)
 
     def file_with(self, task: Task, *arguments: object) -> None:
         """For a task that returns the Batch it filed, or None."""
         self._undone.clear()
         self._write(task, *arguments, then=self._announce)
 
-    def undo(self, batch: int | None = None) -> None:
-        self._write(_undo, batch, then=self._announce_undone)
+    def undo(self, step: int | Keeping | None = None) -> None:
+        """Takes back the given batch or use of Keep, or else the last of either."""
+        self._write(_undo, self._keepings, step, then=self._announce_undone)
 
     def redo(self) -> None:
-        if self._undone:
-            self._write(filing.redo, self._undone.pop(), then=self._announce)
+        step = self._undone.pop() if self._undone else None
+        if isinstance(step, Keeping):
+            self._write(
+                _keep, self._keepings, step.messages, step.kept, step.until, then=self._announce_keeping
+            )
+        elif step:
+            self._write(filing.redo, step, then=self._announce)
 
-    def what(self, batch: Batch) -> str:
+    def what(self, batch: Batch | Keeping) -> str:
         ids = batch.messages
         found = summaries(self._session.library, ids) if len(ids) == 1 else []
         if not found or not (subject := found[0].subject):
@@ -59,7 +85,14 @@ class Filer(QObject):
         return tr("“{subject}”", subject=short)
 
     def where(self, folders: set[int]) -> str:
-        return self._session.path(min(folders)) if len(folders) == 1 else tr("{n} folders", n=len(folders))
+        if len(folders) != 1:
+            return tr("{n} folders", n=len(folders))
+        # A folder that has been deleted still has a name in the history.
+        return self._session.path(min(folders)) or folder_paths(self._session.library).get(min(folders), "")
+
+    def _warn_if_slow(self, count: int) -> None:
+        if count > _SLOW_FROM:
+            self._session.notify(tr("Filing {messages}…", messages=messages(count)))
 
     def _write(self, task: Task, *arguments: object, then: Then) -> None:
         def end(report: Then, result: object) -> None:
@@ -78,13 +111,34 @@ class Filer(QObject):
         if batch is None:
             self._session.notify(tr("Already in that folder"))
             return
-        where = self.where({move.target for move in batch.moves})
-        text = tr("Filed {what} in {folder}", what=self.what(batch), folder=where)
+        targets, folders = {move.target for move in batch.moves}, self._session.folders
+        roles = {folders[each].role for each in targets if each in folders}
+        what, where = self.what(batch), self.where(targets)
+        if roles and roles <= {Role.ARCHIVE, Role.ALL}:
+            text = tr("Archived {what}", what=what)
+        elif roles and roles <= {Role.TRASH, Role.JUNK}:
+            text = tr("Moved {what} to {folder}", what=what, folder=where)
+        else:
+            text = tr("Filed {what} in {folder}", what=what, folder=where)
         self._session.notify(text, tr("Undo"), partial(self.undo, batch.id))
 
-    def _announce_undone(self, batch: Batch | None) -> None:
+    def _announce_keeping(self, keeping: Keeping) -> None:
+        what = self.what(keeping)
+        if not keeping.kept:
+            text = tr("No longer keeping {what}", what=what)
+        elif keeping.until:
+            text = tr("Keeping {what} until {day}", what=what, day=day(keeping.until))
+        else:
+            text = tr("Keeping {what} in the inbox", what=what)
+        self._session.notify(text, tr("Undo"), partial(self.undo, keeping))
+
+    def _announce_undone(self, batch: Batch | Keeping | None) -> None:
         if batch is None:
             self._session.notify(tr("There is nothing to undo"))
+        elif isinstance(batch, Keeping):
+            self._undone.append(batch)
+            self._session.notify(tr("Undid Keep for {what}", what=self.what(batch)), tr("Redo"), self.redo)
+            self.restored.emit(batch.messages)
         elif not batch.moves:
             self._session.notify(tr("That mail has moved since, so it stays where it is"))
         else:
@@ -95,10 +149,19 @@ class Filer(QObject):
             self.restored.emit(batch.messages)
 
 
-def _file(library: Library, ids: Sequence[int], folder: int, source: int | None) -> Batch | None:
-    return filing.file_messages(library, ((message, folder) for message in ids), source=source)
+def _keep(
+    library: Library, keepings: list[Keeping], ids: Sequence[int], kept: bool, until: int | None
+) -> Keeping:
+    keepings.append(set_keeping(library, ids, kept, until))
+    return keepings[-1]
 
 
-def _undo(library: Library, batch: int | None) -> Batch | None:
-    batch = batch or last_standing(library)
-    return None if batch is None else filing.undo(library, batch)
+def _undo(library: Library, keepings: list[Keeping], step: int | Keeping | None) -> Batch | Keeping | None:
+    if step is None:
+        batch = last_standing(library)
+        step = keepings[-1] if keepings and keepings[-1].after_batch >= (batch or 0) else batch
+    if not isinstance(step, Keeping):
+        return None if step is None else filing.undo(library, step)
+    undo_keeping(library, step)
+    keepings[:] = [each for each in keepings if each is not step]
+    return step

@@ -44,6 +44,7 @@ class Screens(QSplitter):
         }
         self._pages: dict[QAction, Page] = {}  # each is made when it is first wanted
         self._awaited: int | None = None  # the account whose inbox opens as soon as it has one
+        self._came_by_tree = False
 
         for action in self._makers:
             action.triggered.connect(lambda _=False, action=action: self.show_page(action))
@@ -95,7 +96,7 @@ class Screens(QSplitter):
         self._follow_folders()
 
     def _show_mail(self, listing: Listing, focus: bool = True) -> None:
-        self._awaited = None
+        self._awaited, self._came_by_tree = None, not focus
         self.stack.setCurrentWidget(self.mail)
         self.mail.column.open(listing)
         if focus:
@@ -134,11 +135,13 @@ class Screens(QSplitter):
         FolderPicker(self, self._session, tr("Go to folder"), self.show_folder).open()
 
     def _mark_place(self) -> None:
-        page = self.stack.currentWidget()
-        self.sidebar.places.select(
-            next((action for action, each in self._pages.items() if each is page), None)
-        )
-        self.sidebar.tree.mark(self.mail.column.lister.listing.folder if page is self.mail else None)
+        page, inboxes = self.stack.currentWidget(), [inbox.id for inbox in self._session.inboxes]
+        folder = self.mail.column.lister.listing.folder if page is self.mail else None
+        place = next((action for action, each in self._pages.items() if each is page), None)
+        if inboxes == [folder] and not self._came_by_tree:
+            place, folder = self._context.commands.inbox, None
+        self.sidebar.places.select(place)
+        self.sidebar.tree.mark(folder)
 
     def _stay(self) -> None:
         """The list must not be swapped under someone who has begun filing."""

@@ -1,10 +1,11 @@
 """What every part of the window shares: the library, its runner, news of changes, and its upkeep."""
 
 from collections.abc import Callable
+from datetime import date
 from pathlib import Path
 from typing import NamedTuple
 
-from PySide6.QtCore import QObject, QTimer, Signal
+from PySide6.QtCore import QCoreApplication, QObject, QTimer, Signal
 
 from mailassist.gui.calls import Failure, Task, forget_models, suggest
 from mailassist.gui.runner import (
@@ -22,7 +23,7 @@ from mailassist.gui.runner import (
 )
 from mailassist.gui.text import tr
 from mailassist.log import start_log
-from mailassist.records import Account, Folder, Role
+from mailassist.records import Account, Folder, Role, Summary
 from mailassist.services.library import (
     Library,
     all_accounts,
@@ -60,7 +61,8 @@ class Session(QObject):
     failed = Signal(object)  # a Failure
 
     def __init__(self, folder: Path, *, demo: bool = False) -> None:
-        super().__init__()
+        # Without a parent, Python's collector could destroy it on a worker's thread, which crashes Qt.
+        super().__init__(QCoreApplication.instance())
         self.demo = demo
         start_log(folder)
         self.library = Library(folder)  # for quick reads only: a write could wait for an import
@@ -76,6 +78,7 @@ class Session(QObject):
         self._version = self._last_change = -1
         self._rules: object = None
         self.trained_at = last_trained(self.library)
+        self._today = date.today()
         self._closed = False
         self.check()
         if self.accounts:  # the model loads while the window is being built
@@ -83,11 +86,16 @@ class Session(QObject):
         self._poll = QTimer(self, interval=_POLL_MS)
         self._poll.timeout.connect(self.check)
         self._poll.timeout.connect(self.check_training)
+        self._poll.timeout.connect(self._check_date)
         self._poll.start()
 
     @property
     def inboxes(self) -> list[Folder]:
         return [folder for folder in self.folders.values() if folder.role is Role.INBOX]
+
+    def is_unfiled(self, message: Summary) -> bool:
+        roles = {self.folders[folder].role for folder in message.folders if folder in self.folders}
+        return Role.INBOX in roles or roles == {Role.ALL}
 
     def path(self, folder: int) -> str:
         return self.folders[folder].path if folder in self.folders else ""
@@ -150,6 +158,13 @@ class Session(QObject):
             if when:
                 self.trained.emit()
 
+    def _check_date(self) -> None:
+        """Keep ends at midnight, though nothing is written then."""
+        if self._today != (today := date.today()):
+            self._today = today
+            self.mail_changed.emit()
+            self.changed.emit()
+
     def _forget_models(self) -> None:
         for lane in filter(self.runner.has_used, (READ, EXPLORE)):
             self.runner.run(lane, forget_models, urgent=True)
@@ -160,6 +175,7 @@ class Session(QObject):
         self.closing.emit()
         self.runner.close()
         self.library.close()
+        self.deleteLater()
 
 
 class Upkeep(QObject):

@@ -20,8 +20,9 @@ from mailassist.gui.look.theme import colour, font, strong
 from mailassist.gui.look.widgets import action_button, column, row
 from mailassist.gui.mailbox.dragging import carries_messages
 from mailassist.gui.session import Session
-from mailassist.gui.text import confidence, tr
+from mailassist.gui.text import sureness, tr
 from mailassist.records import Suggestion
+from mailassist.services.automatic import unseen_count
 
 
 class Sidebar(QFrame):
@@ -29,16 +30,20 @@ class Sidebar(QFrame):
         super().__init__()
         self.setProperty("kind", "side")
         self._advice, commands = context.advice, context.commands
-        icons = {
+        self._session, self._commands = context.session, commands
+        self._icons = {
+            commands.inbox: "inbox",
             commands.review: "review",
+            commands.filed_for_you: "spark",
             commands.tags: "tag",
             commands.people: "people",
             commands.insights: "insights",
             commands.history: "history",
         }
         self.places = EntryList(tr("Places"), QAction.trigger)
-        self.places.set_entries(Entry(action, action.iconText(), icon) for action, icon in icons.items())
-        self.places.fit_height()
+        self.places.set_padding(9)
+        self._list_places()
+        context.session.changed.connect(self._list_places)
         self.tree = FolderTree(context.session)
         FolderCommands(context, self.tree)
         foot = row(
@@ -69,6 +74,30 @@ class Sidebar(QFrame):
     def end_drag(self) -> None:
         self.tree.drag_account = None
         self._show_targets()
+
+    def _list_places(self) -> None:
+        commands = self._commands
+        counts = {
+            commands.inbox: sum(inbox.size for inbox in self._session.inboxes),
+            commands.filed_for_you: unseen_count(self._session.library),
+        }
+        has_server = any(account.remote for account in self._session.accounts.values())
+        entries = [
+            Entry(
+                action,
+                action.iconText(),
+                icon,
+                f"{counts[action]:,}" if counts.get(action) else "",
+                heads_others=bool(counts.get(action)),
+            )
+            for action, icon in self._icons.items()
+            if has_server or action is not commands.filed_for_you
+        ]
+        if entries != self.places.entries:
+            chosen = self.places.value
+            self.places.set_entries(entries)
+            self.places.select(chosen)
+            self.places.fit_height()
 
     def _show_targets(self) -> None:
         offer = [] if self.tree.drag_account is None else self._advice.offer or []
@@ -139,9 +168,7 @@ class DropTray(QWidget):
         draw_box(painter, key, "fill", radius=5)
         draw_text(painter, key, str(place + 1), "on_fill", strong(0.85), CENTRE)
         area = area.adjusted(36, 0, -10, 0)
-        area.adjust(
-            0, 0, -6 - draw_text(painter, area, confidence(choice.confidence), quiet, font(0.9), RIGHT), 0
-        )
+        area.adjust(0, 0, -6 - draw_text(painter, area, sureness(choice), quiet, font(0.9), RIGHT), 0)
         parent, _, name = self._session.path(choice.folder).rpartition("/")
         shift = line_height() // 2 - 1 if parent else 0
         draw_text(painter, area.translated(0, -shift), name, text, strong())

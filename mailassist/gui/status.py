@@ -2,14 +2,14 @@
 
 from collections.abc import Callable
 
-from PySide6.QtCore import QEvent, QObject, Qt, QTimer
+from PySide6.QtCore import QTimer, Signal
 from PySide6.QtGui import QAccessible, QAccessibleAnnouncementEvent
 from PySide6.QtWidgets import QFrame, QProgressBar, QSizePolicy, QStatusBar, QWidget
 
 from mailassist.gui.context import Context
 from mailassist.gui.look.painting import line_height
 from mailassist.gui.look.theme import strong
-from mailassist.gui.look.widgets import Button, Line, label, panel, row
+from mailassist.gui.look.widgets import Button, Line, label, panel, row, tip
 from mailassist.gui.runner import Job, Runner
 from mailassist.gui.session import Notice
 from mailassist.gui.syncing import SyncStatus
@@ -21,49 +21,43 @@ _STEPS = 1000
 
 
 class Toast(QFrame):
-    def __init__(self, over: QWidget, aligned_with: QWidget) -> None:
-        super().__init__(over)
+    """Shows a notice for a while, with at most one button. In the status bar it covers nothing."""
+
+    shown = Signal(bool)
+
+    def __init__(self) -> None:
+        super().__init__()
         self.setProperty("kind", "toast")
-        self.text = Line(tone="on_fill")
+        self.text = Line(tone="on_fill", scale=0.96)
         self.button = Button("", self._act, "toast")
-        self.button.setFocusPolicy(Qt.FocusPolicy.NoFocus)
-        self.setLayout(row(self.text, self.button, spacing=12, margins=(16, 6, 10, 6)))
-        self.setMinimumHeight(40)
-        self._over, self._aligned_with, self._notice = over, aligned_with, Notice("")
+        self.setLayout(row(self.text, self.button, margins=(12, 1, 6, 1)))
+        self._notice = Notice("")
         self._timer = QTimer(self, interval=_SHOWN_MS)
         self._timer.timeout.connect(self._expire)
-        over.installEventFilter(self)
         self.hide()
 
     def show_notice(self, notice: Notice) -> None:
         self._notice = notice
         self.text.setText(notice.text)
+        self.setToolTip(tip(notice.text))
         self.button.setText(notice.button)
         self.button.setVisible(bool(notice.button))
         self.show()
-        self.raise_()
-        self._place()
+        self.shown.emit(True)
         self._timer.start()
         QAccessible.updateAccessibility(QAccessibleAnnouncementEvent(self, notice.text))
 
-    def eventFilter(self, watched: QObject, event: QEvent) -> bool:
-        if event.type() == QEvent.Type.Resize:
-            self._place()
-        return False
-
-    def _place(self) -> None:
-        hint = self.sizeHint().expandedTo(self.minimumSize())
-        left = 12 + (self._aligned_with.x() if self._aligned_with.isVisible() else 0)
-        self.resize(min(hint.width() + 8, self._over.width() - left - 12), hint.height())
-        self.move(left, self._over.height() - self.height() - 14)
+    def _dismiss(self) -> None:
+        self._timer.stop()
+        self.hide()
+        self.shown.emit(False)
 
     def _expire(self) -> None:
-        if not self.underMouse():
-            self._timer.stop()
-            self.hide()
+        if not self.underMouse() and not self.button.hasFocus():
+            self._dismiss()
 
     def _act(self) -> None:
-        self.hide()
+        self._dismiss()
         if self._notice.action:
             self._notice.action()
 
@@ -116,7 +110,10 @@ class StatusBar(QStatusBar):
         self.jobs: dict[Job, JobProgress] = {}
         self.setContentsMargins(10, 0, 6, 0)
         self.setFixedHeight(Button("x", kind="link").sizeHint().height() + 8)
-        self.addWidget(self.summary)
+        self.toast = Toast()
+        self.toast.shown.connect(self.summary.setHidden)
+        self._left = row(self.toast, self.summary, None)
+        self.addWidget(panel(self._left), 1)
         self.sync = SyncStatus(context.session, context.watchers, context.commands.activity.trigger)
         self.addPermanentWidget(self.sync)
         self.sync.refresh()
@@ -130,13 +127,15 @@ class StatusBar(QStatusBar):
         badge.setFont(strong(0.88))
         badge.setFixedHeight(line_height() + 3)
         self.leave_sample = Button(tr("Use my own mail"), leave, "link")
-        text = Line(tr("Invented mail. Changes are not kept."), "muted", 0.92)
-        self.insertWidget(0, panel(row(badge, text, self.leave_sample)))
-        self.removeWidget(self.summary)
+        self._left.insertWidget(0, badge)
+        self.addPermanentWidget(self.leave_sample)
 
     def _summarise(self) -> None:
         when = self._session.trained_at
-        self.summary.setText(tr("Last trained {when}", when=long_date(int(when))) if when else "")
+        if self._session.demo:
+            self.summary.setText(tr("Invented mail. Changes are not kept."))
+        else:
+            self.summary.setText(tr("Last trained {when}", when=long_date(int(when))) if when else "")
 
     def _add(self, job: Job) -> None:
         self.jobs[job] = JobProgress(self._session.runner, job)

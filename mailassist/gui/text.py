@@ -5,6 +5,8 @@ from importlib.resources import files
 
 from PySide6.QtCore import QDate, QDateTime, QLocale
 
+from mailassist.records import Action, Suggestion
+
 RESOURCES = files("mailassist_resources")
 
 _catalogue = gettext.translation("mailassist", str(RESOURCES / "locale"), fallback=True)
@@ -28,8 +30,22 @@ def percent(share: float) -> str:
 
 
 def confidence(share: float) -> str:
-    """Never rounds to a certainty or an impossibility."""
-    return f"<{percent(0.01)}" if share < 0.01 else percent(min(share, 0.99) if share < 1 else 1)
+    """Rounds down, so that nothing looks surer than it is."""
+    return f"<{percent(0.01)}" if share < 0.01 else percent(int(share * 100 + 1e-6) / 100)
+
+
+def sureness(choice: Suggestion) -> str:
+    """Gives a suggestion's confidence, but no figure that would contradict "Not sure"."""
+    return confidence(choice.confidence) if choice.sure or choice.confidence < 0.9 else tr("Likely")
+
+
+def action_name(action: Action) -> str:
+    return {
+        Action.FILE: tr("File"),
+        Action.ARCHIVE: tr("Archive"),
+        Action.TRASH: tr("Trash"),
+        Action.KEEP: tr("Keep"),
+    }[action]
 
 
 def short_date(seconds: int | None) -> str:

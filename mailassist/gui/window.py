@@ -6,7 +6,15 @@ from pathlib import Path
 
 from PySide6.QtCore import QByteArray, QMimeData, QObject, QSize, Qt, QTimer, Signal, qVersion
 from PySide6.QtGui import QCloseEvent, QDragEnterEvent, QDropEvent, QGuiApplication
-from PySide6.QtWidgets import QApplication, QMainWindow, QStackedWidget, QWidget
+from PySide6.QtWidgets import (
+    QApplication,
+    QDialogButtonBox,
+    QMainWindow,
+    QMenu,
+    QStackedWidget,
+    QSystemTrayIcon,
+    QWidget,
+)
 
 from mailassist import __version__
 from mailassist.gui.accounts import AccountDialog
@@ -15,18 +23,20 @@ from mailassist.gui.calls import Failure
 from mailassist.gui.commands import show_shortcuts
 from mailassist.gui.context import Context
 from mailassist.gui.look import theme
-from mailassist.gui.look.dialogs import tell
+from mailassist.gui.look.dialogs import Dialog, tell
 from mailassist.gui.look.theme import app_icon
+from mailassist.gui.look.widgets import Button, label
 from mailassist.gui.pages.welcome import WelcomePage
 from mailassist.gui.screens import Screens
 from mailassist.gui.session import Session
 from mailassist.gui.settings import THEME, SettingsDialog
-from mailassist.gui.status import StatusBar, Toast
+from mailassist.gui.status import StatusBar
 from mailassist.gui.syncing import ActivityDialog, SyncNotices
 from mailassist.gui.text import tr
 from mailassist.gui.transfers import Transfers
 from mailassist.log import LOG_NAME, versions
 from mailassist.records import Account
+from mailassist.services.automatic import automatic_folders
 
 _LAYOUT = "window.layout"
 
@@ -56,11 +66,12 @@ class MainWindow(QMainWindow):
         self.setCentralWidget(self.stack)
         self.status = StatusBar(self.context)
         self.setStatusBar(self.status)
-        self.toast = Toast(self.stack, self.screens.stack)
+        self.toast = self.status.toast
         if session.demo:
             self.status.mark_as_sample(self.sample_closed.emit)
         self._connect()
         SyncNotices(self.context)
+        self.tray = Tray(self)
         self._follow_accounts()
         self._restore_layout()
         self._closed = False
@@ -101,11 +112,20 @@ class MainWindow(QMainWindow):
         QTimer.singleShot(0, self, partial(self.transfers.import_dropped, _paths(event.mimeData())))
 
     def closeEvent(self, event: QCloseEvent) -> None:
-        if not self._closed:
+        """Offers to keep running when the user closes the window, though not when they quit."""
+        if event.spontaneous() and self._files_automatically() and not _is_logging_out():
+            event.ignore()
+            self.tray.offer()
+        elif not self._closed:
+            self.tray.hide()
             self._closed = True
             self.session.remember(_LAYOUT, self._layout())
             self.hide()
             self.session.close()
+
+    def _files_automatically(self) -> bool:
+        session = self.session
+        return not self._closed and any(automatic_folders(session.library, each) for each in session.accounts)
 
     def _connect(self) -> None:
         session, commands, filer = self.session, self.commands, self.context.filer
@@ -179,6 +199,61 @@ class MainWindow(QMainWindow):
             screens.show_folder(saved["folder"])
         elif self.session.folders:
             screens.show_inbox()
+
+
+class Tray(QObject):
+    """Keeps automatic filing running behind an icon in the system tray, or minimised where there is none."""
+
+    def __init__(self, window: MainWindow) -> None:
+        super().__init__(window)
+        self._window = window
+        self.icon: QSystemTrayIcon | None = None
+
+    def offer(self) -> None:
+        dialog = Dialog(self._window, tr("Keep filing new mail?"))
+        has_tray = QSystemTrayIcon.isSystemTrayAvailable()
+        dialog.add_buttons(tr("Keep Running in the Tray") if has_tray else tr("Keep Running, Minimised"))
+        leave = Button(tr("Quit"), dialog.reject)
+        leave.clicked.connect(self._window.close)
+        dialog.buttons.addButton(leave, QDialogButtonBox.ButtonRole.DestructiveRole)
+        dialog.lay_out(label(tr("Automatic filing works only while mailassist is running."), wrap=True))
+        dialog.accepted.connect(self._enter if has_tray else self._window.showMinimized)
+        dialog.open()
+
+    def hide(self) -> None:
+        if self.icon:
+            self.icon.hide()
+        QGuiApplication.setQuitOnLastWindowClosed(True)
+
+    def _enter(self) -> None:
+        if self.icon is None:
+            self.icon, menu = QSystemTrayIcon(app_icon(), self), QMenu(self._window)
+            menu.addAction(tr("&Open mailassist"), self._leave)
+            menu.addAction(tr("&Quit"), self._quit)
+            self.icon.setContextMenu(menu)
+            self.icon.setToolTip(tr("mailassist is filing new mail"))
+            self.icon.activated.connect(self._follow_click)
+        QGuiApplication.setQuitOnLastWindowClosed(False)
+        self.icon.show()
+        self._window.hide()
+
+    def _quit(self) -> None:
+        self._window.close()
+        QGuiApplication.exit()
+
+    def _follow_click(self, reason: QSystemTrayIcon.ActivationReason) -> None:
+        if reason != QSystemTrayIcon.ActivationReason.Context:
+            self._leave()
+
+    def _leave(self) -> None:
+        self._window.show()
+        self._window.activateWindow()
+        self.hide()
+
+
+def _is_logging_out() -> bool:
+    app = QGuiApplication.instance()
+    return isinstance(app, QGuiApplication) and app.isSavingSession()
 
 
 def _paths(data: QMimeData) -> list[Path]:

@@ -2,7 +2,10 @@ import shutil
 
 import pytest
 
+from mailassist.gui import advice
 from mailassist.gui.app import application
+from mailassist.gui.pages import review
+from mailassist.gui.runner import FIND
 from mailassist.gui.session import Session
 from mailassist.gui.window import MainWindow
 from mailassist.services.importing import SAMPLE_ACCOUNT, import_sample
@@ -49,6 +52,18 @@ def open_window(qtbot):
 @pytest.fixture
 def app(open_window, sample):
     return open_window(sample)
+
+
+@pytest.fixture
+def verdicts(monkeypatch):
+    """Has the window take its verdicts from this dict, so that a test chooses what is suggested."""
+    scripted = {}
+    for module in (advice, review):
+        monkeypatch.setattr(module, "MODEL", FIND)
+        monkeypatch.setattr(
+            module, "suggest", lambda library, ids: {i: scripted[i] for i in ids if i in scripted}
+        )
+    return scripted
 
 
 @pytest.fixture

@@ -135,7 +135,7 @@ class Driver:
 
     @property
     def offered(self):
-        return [card.path for card in self.pane.suggestions.cards if card.choice]
+        return [card.path for card in self.mail.suggestions.cards if card.choice]
 
     @property
     def notice(self):

@@ -23,7 +23,7 @@ def test_a_digit_files_in_that_suggestion_and_opens_the_next(app, key):
 
 def test_a_click_on_a_suggestion_files_and_the_notice_undoes(app):
     message, target = app.current, app.offered[1]
-    app.click(app.pane.suggestions.cards[1])
+    app.click(app.mail.suggestions.cards[1])
     assert app.paths_of(message) == [target]
     app.click_button("Undo")
     assert app.paths_of(message) == ["Inbox"]
@@ -66,7 +66,7 @@ def test_suggestions_on_screen_stay_until_the_user_asks(app, sample):
     message, shown = app.list.current, app.offered
     other = next(f for f in app.session.folders.values() if f.role is None and f.path not in shown)
     folders.pin(sample, message.sender, other)
-    app.until(app.pane.suggestions.renew.isVisible)
+    app.until(app.mail.suggestions.renew.isVisible)
     assert app.offered == shown
     assert app.session.path(app.list.messages.top_choice(message).folder) == shown[0]
     app.click_button("Update")
@@ -79,9 +79,9 @@ def test_an_update_is_offered_when_the_same_folder_has_become_much_surer(app, sa
             break
         app.press("J")
     shown = app.offered
-    assert not app.pane.suggestions.renew.isVisible()
+    assert not app.mail.suggestions.renew.isVisible()
     folders.pin(sample, app.list.current.sender, app.folder(shown[0]))
-    app.until(app.pane.suggestions.renew.isVisible)
+    app.until(app.mail.suggestions.renew.isVisible)
     assert app.offered == shown
 
 
@@ -106,9 +106,9 @@ def test_when_the_open_message_is_filed_elsewhere_its_key_files_no_other(app, sa
 
 def test_a_double_click_on_a_suggestion_files_one_message(app):
     _, *rest = app.ids
-    app.click(app.pane.suggestions.cards[0])
-    QTest.mouseDClick(app.pane.suggestions.cards[0], Qt.MouseButton.LeftButton)
-    QTest.mouseRelease(app.pane.suggestions.cards[0], Qt.MouseButton.LeftButton)
+    app.click(app.mail.suggestions.cards[0])
+    QTest.mouseDClick(app.mail.suggestions.cards[0], Qt.MouseButton.LeftButton)
+    QTest.mouseRelease(app.mail.suggestions.cards[0], Qt.MouseButton.LeftButton)
     app.settle()
     assert app.ids == rest
 
@@ -116,9 +116,9 @@ def test_a_double_click_on_a_suggestion_files_one_message(app):
 def test_doubt_is_said_in_words(app):
     seen = set()
     for _ in app.ids:
-        sure = app.pane.suggestions.cards[0].choice.sure
+        sure = app.mail.suggestions.cards[0].choice.sure
         assert ("Not sure" in app.texts()) != sure
-        assert app.pane.suggestions.cards[0].accessibleDescription()
+        assert app.mail.suggestions.cards[0].accessibleDescription()
         seen.add(sure)
         if len(seen) == 2:
             return

@@ -16,7 +16,7 @@ from tests.gui.driving import PATIENCE_MS
 
 @pytest.fixture
 def runner(qapp, library):
-    runner = Runner(library.folder)
+    runner = Runner(library.folder, qapp)
     yield runner
     runner.close()
 

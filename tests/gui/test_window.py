@@ -163,7 +163,7 @@ def test_tab_goes_from_the_folders_to_the_search_the_list_and_the_message(app):
     stops = [
         app.mail.column.search,
         app.list,
-        app.pane.suggestions.cards[0],
+        app.mail.suggestions.cards[0],
         app.pane.body,
         app.pane.topics.tags.items[0],
     ]

@@ -1,12 +1,13 @@
 """The frame that every dialog shares, and the small questions. None of them blocks its caller."""
 
 from collections.abc import Callable
+from functools import partial
 
-from PySide6.QtCore import Qt
+from PySide6.QtCore import QDate, Qt
 from PySide6.QtGui import QFontDatabase
-from PySide6.QtWidgets import QDialog, QDialogButtonBox, QLineEdit, QPlainTextEdit, QWidget
+from PySide6.QtWidgets import QDateEdit, QDialog, QDialogButtonBox, QLineEdit, QPlainTextEdit, QWidget
 
-from mailassist.gui.look.widgets import Button, Item, column, label
+from mailassist.gui.look.widgets import Button, Item, column, label, row
 from mailassist.gui.text import tr
 
 
@@ -80,4 +81,35 @@ def ask_text(
     field.setFocus()
     name_start = text.rfind("/") + 1
     field.setSelection(name_start, len(text) - name_start)
+    return dialog
+
+
+def ask_until(parent: QWidget, then: Callable[[int], object]) -> Dialog:
+    """Asks for the day on which kept mail comes back, and gives `then` that day's first second."""
+    dialog, today = Dialog(parent, tr("Keep until")), QDate.currentDate()
+    field = QDateEdit(today.addDays(1))
+    field.setCalendarPopup(True)
+    field.setMinimumDate(today.addDays(1))
+    field.setDisplayFormat("yyyy-MM-dd")
+    field.setAccessibleName(tr("The day it comes back"))
+
+    def choose(day: QDate) -> None:
+        field.setDate(day)
+        dialog.accept()
+
+    days = (
+        (tr("&Tomorrow"), today.addDays(1)),
+        (tr("Next &Week"), today.addDays(7)),
+        (tr("Next &Month"), today.addMonths(1)),
+    )
+    dialog.add_buttons(tr("Keep"))
+    dialog.lay_out(
+        label(tr("It stays in the inbox, and is suggested again from that day."), "muted", wrap=True),
+        row(*(Button(name, partial(choose, day)) for name, day in days)),
+        field,
+    )
+    dialog.accepted.connect(lambda: then(field.date().startOfDay().toSecsSinceEpoch()))
+    dialog.open()
+    field.setFocus()
+    field.setSelectedSection(QDateEdit.Section.DaySection)
     return dialog

@@ -80,10 +80,10 @@ class _EntryPainter(RowPainter):
     def __init__(self, model: _Entries, view: QWidget) -> None:
         super().__init__(view)
         self._model = model
-        self.inset = (0, 1)
+        self.inset, self.padding = (0, 1), 14
 
     def height(self, index: Index) -> int:
-        return line_height() * (2 if self._model.entries[index.row()].detail else 1) + 14
+        return line_height() * (2 if self._model.entries[index.row()].detail else 1) + self.padding
 
     def draw(self, painter: QPainter, area: QRect, index: Index, selected: bool) -> None:
         entry, row_width = self._model.entries[index.row()], area.width()
@@ -126,7 +126,8 @@ class EntryList(QListView):
         super().__init__()
         self._model = _Entries(self)
         self.setModel(self._model)
-        self.setItemDelegate(_EntryPainter(self._model, self))
+        self._painter = _EntryPainter(self._model, self)
+        self.setItemDelegate(self._painter)
         self.setAccessibleName(name)
         self.setMouseTracking(True)
         self.setUniformItemSizes(True)
@@ -150,6 +151,9 @@ class EntryList(QListView):
         tails = (entry.tail for entry in self.entries if entry.share is not None)
         self._model.widest_tail = max(map(self.fontMetrics().horizontalAdvance, tails), default=0)
         self._model.endResetModel()
+
+    def set_padding(self, pixels: int) -> None:
+        self._painter.padding = pixels
 
     def fit_height(self) -> None:
         self.setVerticalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)

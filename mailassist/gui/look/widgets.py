@@ -5,7 +5,7 @@ from html import escape
 from typing import TypeVar
 
 from PySide6.QtCore import QEvent, QRect, QSize, Qt
-from PySide6.QtGui import QAction, QKeySequence, QPainter, QPaintEvent, QResizeEvent
+from PySide6.QtGui import QAction, QKeySequence, QMouseEvent, QPainter, QPaintEvent, QResizeEvent
 from PySide6.QtWidgets import (
     QBoxLayout,
     QFrame,
@@ -23,6 +23,7 @@ from PySide6.QtWidgets import (
 
 from mailassist.gui.look.painting import CENTRE, draw_box, draw_text
 from mailassist.gui.look.theme import draw_icon, font, icon, strong
+from mailassist.gui.text import tr
 
 Box = TypeVar("Box", bound=QBoxLayout)
 Item = QWidget | QLayout | int | None  # a number is a gap, and None takes up the slack
@@ -79,6 +80,8 @@ class Line(QLabel):
 class Button(QPushButton):
     """`kind` is primary, danger, flat, link or nothing."""
 
+    _icon_name = ""
+
     def __init__(
         self, text: str, clicked: Callable[[], object] | None = None, kind: str = "", icon_name: str = ""
     ) -> None:
@@ -98,9 +101,25 @@ class Button(QPushButton):
             self.setIcon(icon(name, tone, gap))
             self.setIconSize(QSize(16 + gap, 16))
 
+    def set_marked(self, marked: bool) -> None:
+        """Marks the button as the one that is suggested."""
+        if marked != bool(self.property("marked")):
+            self.setProperty("marked", marked)
+            self.setAccessibleDescription(tr("Suggested") if marked else "")
+            self.style().polish(self)
+            self.update()
+
+    def nextCheckState(self) -> None:
+        """Leaves the state alone on a click, since it shows what the library holds."""
+
+    def mouseDoubleClickEvent(self, event: QMouseEvent) -> None:
+        """Counts a double click as one on a button that moves mail, or it would move the next unseen."""
+        if self.property("kind") != "flat":
+            super().mouseDoubleClickEvent(event)
+
     def changeEvent(self, event: QEvent) -> None:
         if event.type() == QEvent.Type.StyleChange:
-            self.set_icon(getattr(self, "_icon_name", ""))
+            self.set_icon(self._icon_name)
         super().changeEvent(event)
 
 

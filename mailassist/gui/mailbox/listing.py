@@ -8,17 +8,29 @@ from PySide6.QtCore import QEvent, QObject, Qt, QTimer, Signal
 from PySide6.QtGui import QKeyEvent
 from PySide6.QtWidgets import QWidget
 
-from mailassist.gui.calls import Failure, on_kept
+from mailassist.gui.calls import Failure, Task, on_kept
 from mailassist.gui.context import Context
-from mailassist.gui.look.widgets import Line, Placeholder, SearchField, column, icon_button, panel, row, tip
+from mailassist.gui.look.widgets import (
+    Button,
+    Line,
+    Placeholder,
+    SearchField,
+    action_button,
+    column,
+    icon_button,
+    panel,
+    row,
+    tip,
+)
 from mailassist.gui.mailbox.message_list import MessageList
 from mailassist.gui.runner import EXPLORE, FIND, LIBRARY, Job
 from mailassist.gui.session import Session
 from mailassist.gui.text import messages, tr
-from mailassist.records import Role
-from mailassist.services.library import folder_ids, has_untagged, summaries
+from mailassist.records import Folder, Role
+from mailassist.services.library import has_untagged, summaries
 from mailassist.services.search import Searcher, completes_a_word
 from mailassist.services.similar import similar_messages
+from mailassist.services.triage import Mark, listed_ids
 
 _FIRST_ROWS = 20_000  # read on the window's own thread in a few milliseconds
 _AFTER_LAUNCH_MS = 4000
@@ -32,6 +44,7 @@ class Listing(NamedTuple):
     folder: int | None = None
     query: str = ""
     similar_to: int | None = None
+    only: Mark | None = None  # of a folder
 
 
 class Lister(QObject):
@@ -47,6 +60,7 @@ class Lister(QObject):
         self._shown = self._stale = False
         self._session.mail_changed.connect(self._follow_mail)
         self._session.tags_changed.connect(self._follow_mail)
+        self._session.changed.connect(self._follow_marks)
         self._filer.settled.connect(self.reload)
         QTimer.singleShot(_AFTER_LAUNCH_MS, self, self.ready_search)
 
@@ -55,8 +69,12 @@ class Lister(QObject):
         self._session.runner.withdraw(_SIMILAR_KEY)
         self.listing, self._shown, self.complete, self.refusal = listing, False, False, ""
         if listing.folder is not None:
-            ids = folder_ids(self._session.library, listing.folder, _FIRST_ROWS)
-            self._receive(ids, complete=len(ids) < _FIRST_ROWS)
+            folder = self._session.folders.get(listing.folder)
+            if listing.only and folder and folder.size > _FIRST_ROWS:
+                self._receive(np.zeros(0, np.int64), complete=False)
+            else:
+                ids = self._reader()(self._session.library, limit=_FIRST_ROWS)
+                self._receive(ids, complete=len(ids) < _FIRST_ROWS)
             if not self.complete:
                 self.reload()
         elif listing.similar_to is not None:
@@ -82,9 +100,7 @@ class Lister(QObject):
         if self._filer.pending:  # it would bring back rows that are being filed, and follows anyway
             return
         if self.listing.folder is not None:
-            self._session.runner.run(
-                FIND, folder_ids, self.listing.folder, then=self._receive, key=_KEY, urgent=True
-            )
+            self._session.runner.run(FIND, self._reader(), then=self._receive, key=_KEY, urgent=True)
         elif self.listing.query:
             self._search(as_typed=True)
 
@@ -92,7 +108,7 @@ class Lister(QObject):
         """Reads the rest of a long folder now, for a command that is about all of it."""
         if not self.complete and self.listing.folder is not None:
             self.hold()
-            self._receive(folder_ids(self._session.library, self.listing.folder))
+            self._receive(self._reader()(self._session.library))
 
     def ready_search(self, more: bool = True) -> None:
         """In steps, so that a search can go ahead at any time."""
@@ -100,6 +116,15 @@ class Lister(QObject):
             self._session.runner.run(
                 FIND, on_kept(Searcher, Searcher.read_ahead), _READ_AHEAD, then=self.ready_search, key="ready"
             )
+
+    def _reader(self) -> Task:
+        folder = self.listing.folder or 0
+        is_inbox = any(inbox.id == folder for inbox in self._session.inboxes)
+        return partial(listed_ids, folder=folder, only=self.listing.only, kept_last=is_inbox)
+
+    def _follow_marks(self) -> None:
+        if self.listing.only or "is:" in self.listing.query:
+            self._follow_mail()
 
     def _follow_mail(self) -> None:
         """A slow search is left to finish, or a long import would restart it for ever."""
@@ -161,7 +186,24 @@ class ListColumn(QWidget):
         self._left_at: list[int] = []
         self._advances = False
 
-        heading = panel(row(self.back, self.title, None, self.count, spacing=6, margins=(4, 0, 4, 0)))
+        commands = context.commands
+        self.filters: dict[Mark, Button] = {
+            "unread": action_button(commands.only_unread, "unread"),
+            "flagged": action_button(commands.only_flagged, "flag"),
+        }
+        for button in self.filters.values():
+            button.setCheckable(True)
+        heading = panel(
+            row(
+                self.back,
+                self.title,
+                None,
+                self.count,
+                *self.filters.values(),
+                spacing=4,
+                margins=(4, 0, 0, 0),
+            )
+        )
         heading.setFixedHeight(self.back.sizeHint().height() + 2)
         top = column(self.search, heading, spacing=6, margins=(12, 10, 12, 4))
         self.setLayout(column(top, self.placeholder, spacing=0))
@@ -189,9 +231,15 @@ class ListColumn(QWidget):
         self.listing_changed.emit()
 
     def leave_results(self) -> None:
-        if self.lister.listing.folder is None:
+        if only := self.lister.listing.only:
+            self.toggle_filter(only)
+        elif self.lister.listing.folder is None:
             self.select_next = self._left_at
             self.open(Listing(self.folder))
+
+    def toggle_filter(self, mark: Mark) -> None:
+        self.select_next = self.list.selected_ids()[:1].tolist()
+        self.open(Listing(self.folder, only=None if self.lister.listing.only == mark else mark))
 
     def remove(self, ids: np.ndarray) -> None:
         """Ahead of the library, so that the next message is there at once."""
@@ -256,14 +304,24 @@ class ListColumn(QWidget):
         else:
             self.title.setText(folder.name if folder else tr("Search results") if listing.query else "")
         self.back.setVisible(listing.folder is None and self.folder is not None)
-        self.count.setText(
-            messages(folder.size if folder and not self.lister.complete else count) if count else ""
-        )
+        for mark, button in self.filters.items():
+            button.setVisible(folder is not None)
+            button.setChecked(mark == listing.only)
+        self.count.setText(self._counted(folder, count) if count else "")
         self.count.setMinimumWidth(self.count.sizeHint().width())
         if count:
             self.placeholder.show_content()
         else:
-            self.placeholder.show_notice(*why_empty(self._session, self.lister))
+            self.placeholder.show_notice(*_why_empty(self._session, self.lister))
+
+    def _counted(self, folder: Folder | None, count: int) -> str:
+        if self.lister.listing.only == "unread":
+            return tr("{n:,} unread", n=count)
+        if self.lister.listing.only == "flagged":
+            return tr("{n:,} flagged", n=count)
+        if folder and folder.role is Role.INBOX and (first := self.list.messages.summary(0)) and first.kept:
+            return tr("Only kept mail is left")
+        return messages(folder.size if folder and not self.lister.complete else count)
 
 
 def search_help() -> str:
@@ -273,7 +331,7 @@ def search_help() -> str:
     )
 
 
-def why_empty(session: Session, lister: Lister) -> tuple[str, str, str]:
+def _why_empty(session: Session, lister: Lister) -> tuple[str, str, str]:
     """Says why a list is empty, as an icon, a title and a text."""
     listing = lister.listing
     folder = session.folders.get(listing.folder or 0)
@@ -285,6 +343,10 @@ def why_empty(session: Session, lister: Lister) -> tuple[str, str, str]:
         return "tag", tr("No message matches yet"), tr("Some mail is still waiting to be tagged.")
     if listing.query:
         return "search", tr("No message matches"), search_help()
+    if listing.only == "unread":
+        return "unread", tr("No unread mail here"), tr("Press Esc for the whole folder.")
+    if listing.only == "flagged":
+        return "flag", tr("No flagged mail here"), tr("Press Esc for the whole folder.")
     if listing.similar_to is not None:
         return "similar", tr("Nothing is like this message"), ""
     if session.runner.in_lane(LIBRARY):

@@ -18,24 +18,26 @@ from PySide6.QtCore import (
     Qt,
     Signal,
 )
-from PySide6.QtGui import QKeyEvent, QMouseEvent, QPainter, QPixmap
+from PySide6.QtGui import QFont, QKeyEvent, QMouseEvent, QPainter, QPixmap
 from PySide6.QtWidgets import QApplication, QHeaderView, QStyleOptionViewItem, QTableView, QWidget
 
 from mailassist.gui.advice import Advice
 from mailassist.gui.context import Context
 from mailassist.gui.look.lists import TOP, Index, RowPainter
-from mailassist.gui.look.painting import RIGHT, draw_avatar, draw_pill, draw_text, line_height
+from mailassist.gui.look.painting import RIGHT, draw_avatar, draw_box, draw_pill, draw_text, line_height
 from mailassist.gui.look.theme import colour, draw_icon, font, is_dark, strong
 from mailassist.gui.session import Session
-from mailassist.gui.text import confidence, short_date, tr
-from mailassist.records import Role, Suggestion, Summary
+from mailassist.gui.text import action_name, short_date, sureness, tr
+from mailassist.records import Action, Suggestion, Summary, Verdict
 from mailassist.services.library import summaries
 
 _READ_AROUND = 20
 _MOST_KEPT = 2000
 
 _PICTURES_KEPT = 48
+_WORTH_NAMING = 0.25  # A folder this likely says more than "Keep" does.
 
+_MEDIUM = QFont.Weight.Medium
 _Flag = QItemSelectionModel.SelectionFlag
 
 
@@ -47,13 +49,32 @@ def subject_of(message: Summary) -> str:
     return message.subject or tr("(No subject)")
 
 
+def marks_of(message: Summary) -> list[str]:
+    marks = message.unread, message.flagged, message.answered, message.kept
+    names = tr("unread"), tr("flagged"), tr("answered"), tr("kept")
+    return [name for name, has_it in zip(names, marks, strict=True) if has_it]
+
+
+def draw_marks(painter: QPainter, area: QRect, message: Summary) -> None:
+    """Draws the message's small icons at the right of the area, and narrows the area by their width."""
+    for has_it, icon, tone in (
+        (message.flagged, "flagged", "danger"),
+        (message.answered, "reply", "muted"),
+        (message.problem or message.has_attachments, "warning" if message.problem else "attachment", "muted"),
+    ):
+        if has_it:
+            draw_icon(painter, icon, tone, area.right() - 13, area, 14)
+            area.adjust(0, 0, -19, 0)
+
+
 class MessageModel(QAbstractTableModel):
     def __init__(self, session: Session, advice: Advice, parent: QObject) -> None:
         super().__init__(parent)
         self._session, self._advice = session, advice
         self.ids = np.zeros(0, np.int64)
         self._summaries: dict[int, Summary | None] = {}
-        session.mail_changed.connect(self._summaries.clear)
+        for signal in (session.mail_changed, session.changed):  # A flag or Keep moves nothing.
+            signal.connect(self._summaries.clear)
 
     def set_ids(self, ids: np.ndarray) -> None:
         self.beginResetModel()
@@ -74,14 +95,21 @@ class MessageModel(QAbstractTableModel):
             self._summaries.update((each.id, each) for each in summaries(self._session.library, near))
         return self._summaries[message]
 
-    def is_unfiled(self, message: Summary) -> bool:
-        folders = self._session.folders
-        roles = {folders[folder].role for folder in message.folders if folder in folders}
-        return Role.INBOX in roles or roles == {Role.ALL}
+    def verdict(self, message: Summary) -> Verdict | None:
+        return self._advice.for_row(message.id) if self._session.is_unfiled(message) else None
 
     def top_choice(self, message: Summary) -> Suggestion | None:
-        choices = self._advice.for_row(message.id) if self.is_unfiled(message) else None
+        choices = verdict.suggestions if (verdict := self.verdict(message)) else []
         return choices[0] if choices and choices[0].folder in self._session.folders else None
+
+    def action(self, message: Summary) -> Action | None:
+        """Gives the action that the row names in place of a folder, if there is one."""
+        verdict, choice = self.verdict(message), self.top_choice(message)
+        if verdict is None or verdict.action is Action.FILE:
+            return None
+        if verdict.action is Action.KEEP and (choice is None or choice.confidence >= _WORTH_NAMING):
+            return None
+        return verdict.action
 
     def rowCount(self, parent: Index = TOP) -> int:
         return 0 if parent.isValid() else len(self.ids)
@@ -92,10 +120,12 @@ class MessageModel(QAbstractTableModel):
     def data(self, index: Index, role: int = Qt.ItemDataRole.DisplayRole) -> str | None:
         if role != Qt.ItemDataRole.AccessibleTextRole or not (message := self.summary(index.row())):
             return None
-        parts = [sender_of(message), subject_of(message), short_date(message.date)]
-        if choice := self.top_choice(message):
+        parts = [sender_of(message), subject_of(message), short_date(message.date), *marks_of(message)]
+        if action := self.action(message):
+            parts.append(tr("suggested: {folder}", folder=action_name(action)))
+        elif choice := self.top_choice(message):
             folder = self._session.path(choice.folder)
-            parts += [tr("suggested: {folder}", folder=folder), confidence(choice.confidence)]
+            parts += [tr("suggested: {folder}", folder=folder), sureness(choice)]
             parts += [] if choice.sure else [tr("not sure")]
         return ", ".join(parts)
 
@@ -126,6 +156,7 @@ class MessagePainter(RowPainter):
         area, ratio = option.rect, painter.device().devicePixelRatioF()
         key = (
             message.id,
+            (message.unread, message.flagged, message.answered),
             self._pill(message),
             option.state,
             area.width(),
@@ -155,21 +186,13 @@ class MessagePainter(RowPainter):
         first = QRect(area.left() + 51, area.top() + 7, area.width() - 61, step)
         second, third = first.translated(0, step), first.translated(0, 2 * step + 1)
 
-        first.adjust(
-            0, 0, -6 - draw_text(painter, first, short_date(message.date), "muted", font(0.9), RIGHT), 0
-        )
-        if message.problem or message.has_attachments:
-            draw_icon(
-                painter,
-                "warning" if message.problem else "attachment",
-                "muted",
-                first.right() - 13,
-                first,
-                14,
-            )
-            first.adjust(0, 0, -20, 0)
-        draw_text(painter, first, sender_of(message), face=strong())
-        draw_text(painter, second, subject_of(message))
+        tone, face = ("accent", strong(0.9)) if message.unread else ("muted", font(0.9))
+        first.adjust(0, 0, -6 - draw_text(painter, first, short_date(message.date), tone, face, RIGHT), 0)
+        draw_marks(painter, first, message)
+        if message.unread:
+            draw_box(painter, QRect(area.left() + 21, third.center().y() - 3, 8, 8), "fill", radius=4)
+        draw_text(painter, first, sender_of(message), face=strong() if message.unread else font(1, _MEDIUM))
+        draw_text(painter, second, subject_of(message), face=strong() if message.unread else font())
         if pill := self._pill(message):
             third.adjust(
                 0, 0, -8 - draw_pill(painter, third.adjusted(third.width() * 3 // 10, 0, 0, 0), *pill), 0
@@ -178,10 +201,12 @@ class MessagePainter(RowPainter):
 
     def _pill(self, message: Summary) -> _Pill | None:
         folders = self._context.session.folders
-        if message.id in self._context.advice.skipped and self._model.is_unfiled(message):
-            return _Pill("skip", tr("Skipped"))
+        if message.kept and self._context.session.is_unfiled(message):
+            return _Pill("keep", tr("Kept"), tone="accent", fill="soft")
+        if action := self._model.action(message):
+            return _Pill(action, action_name(action))
         if choice := self._model.top_choice(message):
-            name, share = folders[choice.folder].name, confidence(choice.confidence)
+            name, share = folders[choice.folder].name, sureness(choice)
             return (
                 _Pill("arrow", name, share, "good", "good_soft")
                 if choice.sure
@@ -218,6 +243,7 @@ class MessageList(QTableView):
         self._selecting = False
         self.selectionModel().selectionChanged.connect(self._announce)
         context.advice.rows_changed.connect(self.viewport().update)
+        context.session.changed.connect(self.viewport().update)
 
     @property
     def current(self) -> Summary | None:

@@ -6,21 +6,23 @@ from itertools import zip_longest
 
 import numpy as np
 from PySide6.QtCore import QEvent, QObject, QPoint, Qt, Signal
-from PySide6.QtGui import QAction
 from PySide6.QtWidgets import QSplitter
 
+from mailassist.gui.advice import ROLES, proposed_action
+from mailassist.gui.commands import Handlers
 from mailassist.gui.context import Context
 from mailassist.gui.folder_picker import FolderPicker
-from mailassist.gui.look.dialogs import ask_text
-from mailassist.gui.look.widgets import literal
+from mailassist.gui.look.dialogs import ask_text, ask_until
+from mailassist.gui.look.widgets import column, literal, panel
 from mailassist.gui.mailbox.dragging import drag
 from mailassist.gui.mailbox.listing import ListColumn, Listing
 from mailassist.gui.mailbox.message_list import subject_of
-from mailassist.gui.reading.pane import ReadingPane, show_source
+from mailassist.gui.reading.pane import ReadingPane, reading_handlers
+from mailassist.gui.reading.suggestions import SuggestionBar
 from mailassist.gui.runner import FIND
 from mailassist.gui.tags import add_tag
 from mailassist.gui.text import messages, tr, trn
-from mailassist.records import Role, Summary
+from mailassist.records import Action, Chooser, Role, Summary
 from mailassist.services.folders import pin_sender
 from mailassist.services.threads import thread_in_folder
 
@@ -34,11 +36,14 @@ class MailPage(QSplitter):
         self._context, self._session = context, context.session
         self.column = ListColumn(context)
         self.list = self.column.list
+        self.suggestions = SuggestionBar(context)
         self.pane = ReadingPane(context)
+        reading = column(self.suggestions, self.pane, spacing=0)
+        reading.setStretch(1, 1)
         self.addWidget(self.column)
-        self.addWidget(self.pane)
+        self.addWidget(panel(reading))
         self.setStretchFactor(1, 1)
-        self.setSizes([400, 640])
+        self.setSizes([380, 664])
         self._dropped_on: int | None = None
 
         self._commands = MessageCommands(context, self.column)
@@ -48,6 +53,7 @@ class MailPage(QSplitter):
         self.list.setContextMenuPolicy(Qt.ContextMenuPolicy.CustomContextMenu)
         self.list.customContextMenuRequested.connect(self._show_menu)
         context.filer.settled.connect(self._follow_selection)
+        self._session.changed.connect(self._follow_marks)
         context.filer.restored.connect(self._select_restored)
 
     def take_focus(self) -> None:
@@ -60,8 +66,13 @@ class MailPage(QSplitter):
     def _follow_selection(self) -> None:
         ids = self.list.selected_ids()
         self._commands.enable()
+        self.suggestions.show_selection(self.list.current, len(ids))
         self.pane.show_selection(self.list.current, len(ids))
         self._context.advice.select(ids)
+
+    def _follow_marks(self) -> None:
+        if self.list.current != self.pane.summary:
+            self._follow_selection()
 
     def _select_restored(self, ids: list[int]) -> None:
         self.column.select_next = ids
@@ -84,60 +95,78 @@ class MailPage(QSplitter):
 
 
 class MessageCommands(QObject):
-    def __init__(self, context: Context, column: ListColumn) -> None:
-        super().__init__(column)
-        self._context, self._session, commands = context, context.session, context.commands
-        self.column, self.list = column, column.list
-        self._on_list: dict[QAction, Callable[[], object]] = {
-            commands.next: lambda: self.list.step(1),
-            commands.previous: lambda: self.list.step(-1),
-            commands.select_all: self._select_all,
-        }
-        self._handlers: dict[QAction, Callable[[Summary], object]] = {
-            commands.move: self._pick_folder,
-            commands.thread: self._find_thread,
-            commands.skip: self._skip,
-            commands.similar: lambda message: self.column.open(Listing(similar_to=message.id)),
-            commands.sender: lambda message: context.show_person.emit(message.sender),
-            commands.pin: self._pin_sender,
-            commands.add_tag: self._add_tag,
-            commands.source: lambda message: show_source(column, self._session, message.id),
-        } | {action: partial(self._accept, place) for place, action in enumerate(commands.accept)}
-        for action in (*self._on_list, *self._handlers):
-            action.triggered.connect(partial(self._run, action))
-        commands.message_menu.aboutToShow.connect(self._name_suggestions)
-        column.installEventFilter(self)
-        self.enable()
+    """Carries out the commands that act on the list and its selected messages."""
+
+    def __init__(self, context: Context, listed: ListColumn) -> None:
+        super().__init__(listed)
+        self._context, self._session = context, context.session
+        self.column, self.list = listed, listed.list
+        context.commands.message_menu.aboutToShow.connect(self._name_suggestions)
+        listed.installEventFilter(self)
 
     def enable(self) -> None:
-        shown = self.column.isVisible()
-        for action in self._on_list:
-            action.setEnabled(shown)
-        for action in self._handlers:
-            action.setEnabled(shown and self.list.selectionModel().hasSelection())
+        commands = self._context.commands
+        if not self.column.isVisible():
+            commands.withdraw(self)
+            return
+        handlers: Handlers = {
+            commands.next: partial(self.list.step, 1),
+            commands.previous: partial(self.list.step, -1),
+            commands.select_all: self._select_all,
+            commands.only_unread: partial(self.column.toggle_filter, "unread"),
+            commands.only_flagged: partial(self.column.toggle_filter, "flagged"),
+        }
+        if message := self.list.current:
+            handlers |= self._handlers_for(message)
+        commands.serve(self, handlers)
 
-    def file(self, ids: np.ndarray, folder: int) -> None:
-        """And goes on to the next message."""
+    def file(self, ids: np.ndarray, to: int | Role, chooser: Chooser = Chooser.USER) -> None:
+        """Files the messages, and goes on to the next."""
         source = self._session.folders.get(self.column.lister.listing.folder or 0)
-        self._context.filer.file(ids.tolist(), folder, source.id if source else None)
-        if source and source.id != folder and source.role is not Role.ALL:
+        self._context.filer.file(ids.tolist(), to, source.id if source else None, chooser)
+        if source and to not in (source.id, source.role) and source.role is not Role.ALL:
             self.column.remove(ids)
-        elif len(rows := self.list.messages.rows_of(ids)):
-            self.list.select_rows(np.minimum(rows[-1:] + 1, len(self.list.messages.ids) - 1))
+        else:
+            self._go_past(ids)
 
     def eventFilter(self, watched: QObject, event: QEvent) -> bool:
         if event.type() in (QEvent.Type.Show, QEvent.Type.Hide):
             self.enable()
         return False
 
-    def _run(self, action: QAction) -> None:
-        if action in self._on_list:
-            self._on_list[action]()
-        elif message := self.list.current:
-            self._handlers[action](message)
+    def _handlers_for(self, message: Summary) -> Handlers:
+        context, commands, selected = self._context, self._context.commands, self.list.selected_ids
+        handlers: Handlers = {
+            commands.agree: partial(self._agree, message),
+            **{action: partial(self._accept, place) for place, action in enumerate(commands.accept)},
+            commands.move: partial(self._pick_folder, message),
+            commands.thread: partial(self._find_thread, message),
+            commands.archive: lambda: self.file(selected(), Role.ARCHIVE),
+            commands.trash: lambda: self.file(selected(), Role.TRASH),
+            commands.junk: lambda: self.file(selected(), Role.JUNK),
+            commands.similar: lambda: self.column.open(Listing(similar_to=message.id)),
+            commands.pin: partial(self._pin_sender, message),
+            commands.add_tag: self._add_tag,
+        }
+        if self._session.is_unfiled(message):
+            handlers[commands.keep] = lambda: self._keep(selected(), not message.kept)
+            handlers[commands.keep_until] = lambda: ask_until(
+                self.column, partial(self._keep, selected(), True)
+            )
+        return handlers | reading_handlers(self.column, context, message, lambda: selected().tolist())
+
+    def _go_past(self, ids: np.ndarray) -> None:
+        if len(rows := self.list.messages.rows_of(ids)):
+            self.list.select_rows(np.minimum(rows[-1:] + 1, len(self.list.messages.ids) - 1))
+
+    def _keep(self, ids: np.ndarray, kept: bool, until: int | None = None) -> None:
+        self._context.filer.keep(ids.tolist(), kept, until)
+        if kept:
+            self._go_past(ids)
 
     def _name_suggestions(self) -> None:
-        paths = [self._session.path(choice.folder) for choice in self._context.advice.offer or []]
+        offer = self._context.advice.offer if self.column.isVisible() else None
+        paths = [self._session.path(choice.folder) for choice in offer or []]
         for action, path in zip_longest(self._context.commands.accept, paths):
             action.setText(tr("File in {folder}", folder=literal(path)) if path else action.iconText())
 
@@ -147,15 +176,24 @@ class MessageCommands(QObject):
             np.arange(len(self.list.messages.ids)), max(self.list.currentIndex().row(), 0), scroll=False
         )
 
-    def _accept(self, place: int, _: Summary) -> None:
+    def _agree(self, message: Summary) -> None:
+        action = proposed_action(self._context.advice.verdict, self._session.is_unfiled(message))
+        if action is Action.KEEP:
+            self._keep(self.list.selected_ids(), True)
+        elif action:
+            self._file_as_suggested(ROLES[action])
+        else:
+            self._accept(0)
+
+    def _accept(self, place: int) -> None:
         offer = self._context.advice.offer or []
         if place < len(offer):
-            self.file(self.list.selected_ids(), offer[place].folder)
+            self._file_as_suggested(offer[place].folder)
 
-    def _skip(self, _: Summary) -> None:
-        self._context.advice.skipped.update(self.list.selected_ids().tolist())
-        self.list.step(1)
-        self.list.viewport().update()
+    def _file_as_suggested(self, to: int | Role) -> None:
+        """A guess that is accepted for many messages at once stays the model's, and teaches nothing."""
+        ids = self.list.selected_ids()
+        self.file(ids, to, Chooser.USER if len(ids) == 1 else Chooser.ACCEPTED)
 
     def _pick(
         self, title: str, message: Summary, then: Callable[[int], object], pinnable: bool = False
@@ -194,7 +232,7 @@ class MessageCommands(QObject):
         if message.sender:
             self._pick(tr("Always suggest for {sender}", sender=message.sender), message, pin, pinnable=True)
 
-    def _add_tag(self, _: Summary) -> None:
+    def _add_tag(self) -> None:
         ids = self.list.selected_ids().tolist()
         hint = tr("Tags stay on this computer, and similar mail learns from yours.")
         ask_text(self.column, tr("Add a tag"), hint, tr("Add"), partial(add_tag, self._session, ids))

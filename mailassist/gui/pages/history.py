@@ -1,13 +1,15 @@
 """Past filings, the user's and the automatic ones. Any of them can be undone."""
 
+from PySide6.QtCore import QEvent
+
 from mailassist.gui.context import Context
 from mailassist.gui.look.lists import Entry, EntryList
 from mailassist.gui.look.widgets import Button, column, panel
 from mailassist.gui.pages.page import Page
 from mailassist.gui.runner import FIND
 from mailassist.gui.text import long_date, messages, tr
-from mailassist.records import PastFiling
-from mailassist.services import automatic
+from mailassist.records import AutomaticFiling, PastFiling
+from mailassist.services.automatic import automatic_log, mark_seen, unseen_count
 from mailassist.services.filing import file_messages
 from mailassist.services.library import past_filings
 
@@ -102,13 +104,15 @@ class FiledForYouPage(Page):
     def enter(self) -> None:
         if not self.isVisible():
             return
-        entries = list(map(_logged, automatic.log(self.session.library, _MOST_SHOWN)))
+        entries = list(map(_logged, automatic_log(self.session.library, _MOST_SHOWN)))
         if entries != self.list.entries or not entries:
             chosen = self.list.value
             self.list.set_entries(entries)
             rows = (row for row, entry in enumerate(entries) if chosen and entry.value.batch == chosen.batch)
             self.list.select_row(next(rows, 0))
         self._follow_selection(self.list.value)
+        if unseen_count(self.session.library) and self.isActiveWindow():
+            self.session.write(mark_seen)
         if entries:
             self.placeholder.show_content()
         else:
@@ -119,19 +123,24 @@ class FiledForYouPage(Page):
                 "spark", tr("Nothing has been filed automatically"), text, button, setting.trigger
             )
 
+    def event(self, event: QEvent) -> bool:
+        if event.type() == QEvent.Type.WindowActivate:
+            self.enter()
+        return super().event(event)
+
     def _show_message(self) -> None:
         self.context.show_message.emit(self.list.value.message)
 
-    def _follow_selection(self, entry: automatic.Entry | None) -> None:
+    def _follow_selection(self, entry: AutomaticFiling | None) -> None:
         self.show_button.setEnabled(entry is not None)
         self.confirm.setEnabled(entry is not None and entry.state == "filed")
         self.undo.setEnabled(entry is not None and entry.can_undo)
 
-    def _confirm(self, entry: automatic.Entry) -> None:
+    def _confirm(self, entry: AutomaticFiling) -> None:
         self.session.write(file_messages, [(entry.message, entry.folder)])
 
 
-def _logged(entry: automatic.Entry) -> Entry:
+def _logged(entry: AutomaticFiling) -> Entry:
     icon, note = {
         "filed": ("spark", ""),
         "confirmed": ("check", tr("Confirmed")),

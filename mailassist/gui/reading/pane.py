@@ -1,30 +1,33 @@
-"""The open message under its suggestions, and its source."""
+"""The open message, and the commands that move no mail."""
 
+from collections.abc import Callable
+from functools import partial
 from typing import NamedTuple
 
-from PySide6.QtCore import Qt
-from PySide6.QtGui import QPainter, QPaintEvent
+from PySide6.QtCore import Qt, QUrl
+from PySide6.QtGui import QDesktopServices, QPainter, QPaintEvent
 from PySide6.QtWidgets import QAbstractButton, QSizePolicy, QWidget
 
 from mailassist.gui.calls import Failure
+from mailassist.gui.commands import Handlers
 from mailassist.gui.context import Context
 from mailassist.gui.look.dialogs import Dialog, fixed_text
 from mailassist.gui.look.painting import draw_avatar, draw_box
 from mailassist.gui.look.theme import strong
-from mailassist.gui.look.widgets import Line, Placeholder, column, label, panel, row, tip
+from mailassist.gui.look.widgets import Line, Placeholder, action_button, column, label, panel, row, tip
 from mailassist.gui.mailbox.message_list import sender_of, subject_of
 from mailassist.gui.reading.attachments import Attachments, AttachmentsOnServer
 from mailassist.gui.reading.body import Body
-from mailassist.gui.reading.suggestions import SuggestionBar
 from mailassist.gui.runner import READ
 from mailassist.gui.session import Session
 from mailassist.gui.tags import TopicsBar, topics_of
-from mailassist.gui.text import long_date, tr, trn
+from mailassist.gui.text import day, long_date, tr, trn
 from mailassist.mail.display import Display, render, source_text
 from mailassist.mail.message import Message, Person
 from mailassist.mail.parsing import parse_message
 from mailassist.records import Summary
 from mailassist.services.library import Library, original
+from mailassist.services.triage import kept_until, reply_link
 
 _LONGEST_SUBJECT = 160
 _MOST_RECIPIENTS = 40
@@ -49,11 +52,11 @@ class Header(QWidget):
         super().__init__()
         self._session = context.session
         self.subject = label(wrap=True)
-        self.subject.setFont(strong(1.35))
+        self.subject.setFont(strong(1.2))
         self.subject.setTextInteractionFlags(Qt.TextInteractionFlag.TextSelectableByMouse)
         self.subject.setFocusPolicy(Qt.FocusPolicy.NoFocus)
         self.subject.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Preferred)
-        self.avatar = Avatar(38)
+        self.avatar = Avatar(34)
         self.avatar.setAccessibleName(tr("About the sender"))
         self.avatar.setToolTip(tip(tr("About the sender")))
         self.avatar.setCursor(Qt.CursorShape.PointingHandCursor)
@@ -67,8 +70,20 @@ class Header(QWidget):
         first, second = row(self.sender_name, self.address, self.date), row(self.recipients, self.folders)
         first.setStretchFactor(self.address, 1)
         second.setStretchFactor(self.recipients, 1)
-        people = row(self.avatar, column(first, second, spacing=1), spacing=10)
-        self.setLayout(column(self.subject, people, spacing=10, margins=(20, 14, 20, 8)))
+        people = row(self.avatar, column(first, second, spacing=0), spacing=10, margins=(0, 0, 6, 0))
+        commands = context.commands
+        self.reply = action_button(commands.reply, "reply")
+        self.unread, self.flag = (
+            action_button(commands.unread, "unread"),
+            action_button(commands.flag, "flag"),
+        )
+        top = row(self.subject, spacing=0)
+        top.setStretch(0, 1)
+        for button in (self.reply, self.unread, self.flag):
+            top.addWidget(button, 0, Qt.AlignmentFlag.AlignTop)
+        self.unread.setCheckable(True)
+        self.flag.setCheckable(True)
+        self.setLayout(column(top, people, spacing=1, margins=(20, 5, 14, 2)))
 
     def show_summary(self, message: Summary) -> None:
         subject = subject_of(message)
@@ -79,7 +94,14 @@ class Header(QWidget):
         self.sender_name.setText(sender_of(message)[:80])
         self.address.setText(message.sender if message.sender_name else "")
         self.date.setText(long_date(message.date))
-        self.folders.setText(", ".join(map(self._session.path, message.folders))[:60])
+        self.unread.setChecked(bool(message.unread))
+        self.flag.setChecked(bool(message.flagged))
+        self.flag.set_icon("flagged" if message.flagged else "flag")
+        place = ", ".join(map(self._session.path, message.folders))[:60]
+        if message.kept and self._session.is_unfiled(message):
+            until = kept_until(self._session.library, [message.id]).get(message.id)
+            place = tr("Kept until {day}", day=day(until)) if until else tr("Kept in {folder}", folder=place)
+        self.folders.setText(place)
 
     def show_recipients(self, recipients: tuple[Person, ...]) -> None:
         shown = recipients[:_MOST_RECIPIENTS]
@@ -103,39 +125,35 @@ class ReadingPane(QWidget):
     def __init__(self, context: Context) -> None:
         super().__init__()
         self._session = context.session
-        self.suggestions = SuggestionBar(context)
+        self._open_key, self._topics_key = f"open {id(self)}", f"topics {id(self)}"
         self.header = Header(context)
         self.note = Line(tone="muted", scale=0.9)
         self.attachments = Attachments(self._session)
         self.on_server = AttachmentsOnServer(context)
         self.on_server.fetched.connect(self._follow_fetch)
-        self.extras = column(self.note, self.attachments, self.on_server, spacing=6, margins=(20, 2, 20, 8))
+        self.extras = column(self.note, self.attachments, self.on_server, spacing=4, margins=(20, 0, 20, 0))
         self.body = Body()
         self.topics = TopicsBar(context)
         self.topics.setSizePolicy(QSizePolicy.Policy.Preferred, QSizePolicy.Policy.Maximum)
         message = column(self.header, self.extras, self.body, self.topics, spacing=0)
         message.setStretchFactor(self.body, 1)
         self.placeholder = Placeholder(panel(message))
-        layout = column(self.suggestions, self.placeholder, spacing=0)
-        layout.setStretchFactor(self.placeholder, 1)
-        self.setLayout(layout)
-        self.setMinimumWidth(440)
+        self.setLayout(column(self.placeholder))
+        self.setMinimumWidth(340)
         self.opened: Opened | None = None
-        self._wanted: Summary | None = None
+        self.summary: Summary | None = None
         self._session.tags_changed.connect(self._describe)
         self.show_selection(None, 0)
 
     def show_selection(self, message: Summary | None, count: int) -> None:
         single = message if count == 1 else None
-        before, self._wanted = self._wanted, single
-        self.suggestions.setVisible(message is not None)
-        self.suggestions.holding = single.folders if single else []
+        before, self.summary = self.summary, single
         if single is None:
             self.opened = None
-            self._session.runner.withdraw("open")
+            self._session.runner.withdraw(self._open_key)
             if message:
                 title = trn("{n} message selected", "{n} messages selected", count)
-                self.placeholder.show_notice("all", title, tr("Press 1, 2 or 3, or drag them onto a folder."))
+                self.placeholder.show_notice("all", title, tr("Every key and button acts on them all."))
             else:
                 self.placeholder.show_notice(
                     "mail", tr("No message selected"), tr("Press ? to see the keys.")
@@ -147,10 +165,15 @@ class ReadingPane(QWidget):
 
     def reload(self) -> None:
         """Reads the open message from the library again."""
-        if self._wanted:
-            self._session.runner.withdraw("topics")
+        if self.summary:
+            self._session.runner.withdraw(self._topics_key)
             self._session.runner.run(
-                READ, open_message, self._wanted.id, then=self._show, otherwise=self._explain, key="open"
+                READ,
+                open_message,
+                self.summary.id,
+                then=self._show,
+                otherwise=self._explain,
+                key=self._open_key,
             )
 
     def _show(self, opened: Opened) -> None:
@@ -175,14 +198,14 @@ class ReadingPane(QWidget):
             self.reload()
 
     def _describe(self) -> None:
-        if self.opened and self._wanted and self.opened.id == self._wanted.id:
+        if self.opened and self.summary and self.opened.id == self.summary.id:
             self._session.runner.run(
                 READ,
                 topics_of,
                 self.opened.id,
                 self.opened.message,
                 then=self.topics.show_topics,
-                key="topics",
+                key=self._topics_key,
             )
 
     def _explain(self, failure: Failure) -> None:
@@ -191,7 +214,28 @@ class ReadingPane(QWidget):
             self._session.failed.emit(failure)
 
 
-def show_source(parent: QWidget, session: Session, message: int) -> None:
+def reading_handlers(
+    parent: QWidget, context: Context, message: Summary, selected: Callable[[], list[int]]
+) -> Handlers:
+    """Gives the commands that move no mail. A mark toggles `message`, and the other selected follow it."""
+    commands, session = context.commands, context.session
+    return {
+        commands.reply: lambda: session.runner.run(
+            READ, reply_link, message.id, then=partial(_hand_over, session), key="reply"
+        ),
+        commands.unread: lambda: context.filer.mark(selected(), unread=not message.unread),
+        commands.flag: lambda: context.filer.mark(selected(), flagged=not message.flagged),
+        commands.sender: lambda: context.show_person.emit(message.sender),
+        commands.source: lambda: _show_source(parent, session, message.id),
+    }
+
+
+def _hand_over(session: Session, link: str) -> None:
+    if not QDesktopServices.openUrl(QUrl.fromEncoded(link.encode(), QUrl.ParsingMode.StrictMode)):
+        session.notify(tr("No mail client opened. Choose a default one in your system’s settings."))
+
+
+def _show_source(parent: QWidget, session: Session, message: int) -> None:
     def show(source: str) -> None:
         dialog = Dialog(parent, tr("Message source"))
         view = fixed_text(source, tr("Message source"))

@@ -1,12 +1,15 @@
-"""The three suggestions. They keep their place and size whatever the message, so the pointer can rest."""
+"""The ways out of the inbox, above the open message. The model's answer is the large card at the left."""
+
+from typing import NamedTuple
 
 from PySide6.QtCore import QRect, QSize, Qt
-from PySide6.QtGui import QFontMetrics, QMouseEvent, QPainter, QPaintEvent, QTextOption
+from PySide6.QtGui import QMouseEvent, QPainter, QPaintEvent
 from PySide6.QtWidgets import QAbstractButton, QFrame, QSizePolicy, QStackedWidget
 
+from mailassist.gui.advice import proposed_action
 from mailassist.gui.context import Context
 from mailassist.gui.look.painting import CENTRE, RIGHT, draw_box, draw_text, line_height
-from mailassist.gui.look.theme import colour, font, strong
+from mailassist.gui.look.theme import font, strong
 from mailassist.gui.look.widgets import (
     Button,
     Line,
@@ -19,102 +22,116 @@ from mailassist.gui.look.widgets import (
     tip,
     wide,
 )
-from mailassist.gui.text import confidence, tr
-from mailassist.records import Suggestion
+from mailassist.gui.text import action_name, confidence, sureness, tr
+from mailassist.records import Action, Suggestion, Summary
+
+_CARD_WIDTHS = (56, 22, 22)  # in proportion
+_WIDTHS_AFTER_AN_ACTION = (46, 20, 17, 17)
+
+
+class _Face(NamedTuple):
+    name: str
+    share: str
+    reason: str
+    parent: str = ""
+    is_answer: bool = False  # The large card shows its reason, and the small ones only their confidence.
+    is_lit: bool = False
 
 
 class Card(QAbstractButton):
-    def __init__(self, key: int) -> None:
+    """Shows one suggestion with its key: a folder, or an action."""
+
+    def __init__(self, key: str) -> None:
         super().__init__()
         self._key = key
+        self._face: _Face | None = None
         self.choice: Suggestion | None = None
         self.path = ""
-        self._holds_it = False
         self.setAttribute(Qt.WidgetAttribute.WA_Hover)
         self.setFocusPolicy(Qt.FocusPolicy.TabFocus)
         self.setCursor(Qt.CursorShape.PointingHandCursor)
         self.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Fixed)
-        self.show_choice(None, "", False)
+        self.setAccessibleName(tr("Suggestion {n}", n=key))
+        self.setEnabled(False)
 
     def sizeHint(self) -> QSize:
-        return QSize(120, 4 * line_height() + 22)
+        return QSize(120, 2 * line_height() + 16)
 
-    def show_choice(self, choice: Suggestion | None, path: str, holds_it: bool) -> None:
-        if self.accessibleName() and (choice, path, holds_it) == (self.choice, self.path, self._holds_it):
+    def show_choice(self, choice: Suggestion | None, path: str, holds_it: bool, is_answer: bool) -> None:
+        self.choice, self.path = choice, path
+        if choice is None:
+            self._show(None, tr("Suggestion {n}", n=self._key))
             return
-        self.choice, self.path, self._holds_it = choice, path, holds_it
-        self.setEnabled(choice is not None)
-        name = tr("Suggestion {n}", n=self._key)
-        if choice:
-            name = tr("File in {folder}, {confidence}", folder=path, confidence=confidence(choice.confidence))
-        self.setAccessibleName(name)
-        self.setAccessibleDescription(choice.reason if choice else "")
-        self.setToolTip(tip(f"{path}\n{choice.reason}" if choice else ""))
-        self.update()
+        parent, _, name = path.rpartition("/")
+        share = tr("Is here") if holds_it else sureness(choice)
+        face = _Face(
+            name, share, choice.reason, parent.replace("/", " / "), is_answer, is_answer and choice.sure
+        )
+        self._show(face, tr("File in {folder}, {confidence}", folder=path, confidence=sureness(choice)))
+
+    def show_action(self, action: Action, share: float, reason: str) -> None:
+        face = _Face(action_name(action), confidence(share), reason, is_answer=True, is_lit=True)
+        self._show(face, tr("Suggested: {action}, {confidence}", action=face.name, confidence=face.share))
 
     def mouseDoubleClickEvent(self, event: QMouseEvent) -> None:
-        """Its second click would file the next message, unseen."""
+        """Does nothing, since the second click would file the next message unseen."""
 
     def paintEvent(self, event: QPaintEvent) -> None:
         with QPainter(self) as painter:
-            if self.choice:
-                self._draw(painter, self.choice)
+            if self._face:
+                self._draw(painter, self._face)
             else:
                 draw_box(painter, self.rect(), "side", radius=9)
 
-    def _draw(self, painter: QPainter, choice: Suggestion) -> None:
-        leads, lit = self._key == 1 and choice.sure, self.underMouse() or self.hasFocus()
-        edge = "fill" if lit else None if leads else "edge"
-        draw_box(painter, self.rect(), "soft" if leads or self.isDown() else "raised", edge, 9)
+    def _show(self, face: _Face | None, name: str) -> None:
+        if face != self._face:
+            self._face = face
+            self.setEnabled(face is not None)
+            self.setAccessibleName(name)
+            self.setAccessibleDescription(face.reason if face else "")
+            self.setToolTip(tip(f"{name}\n{face.reason}" if face else ""))
+            self.update()
+
+    def _draw(self, painter: QPainter, face: _Face) -> None:
+        edge = "fill" if self.underMouse() or self.hasFocus() else None if face.is_lit else "edge"
+        draw_box(painter, self.rect(), "soft" if face.is_lit or self.isDown() else "raised", edge, 9)
         line = line_height()
-        key = QRect(10, 10, line + 4, line + 4)
-        draw_box(painter, key, "fill" if leads else "hover", radius=5)
-        draw_text(painter, key, str(self._key), "on_fill" if leads else "muted", strong(0.9), CENTRE)
-
-        parent, _, name = self.path.rpartition("/")
-        title = QRect(key.right() + 9, 10 if not parent else 4, self.width() - key.right() - 19, line + 4)
-        share = tr("Is here") if self._holds_it else confidence(choice.confidence)
-        corner = QRect(title.left(), key.top(), title.width(), key.height())
-        title.adjust(
-            0,
-            0,
-            -6 - draw_text(painter, corner, share, "accent" if leads else "muted", strong(0.9), RIGHT),
-            0,
+        first = QRect(9, 6, self.width() - 18, line + 2)
+        second = first.translated(0, line + 2)
+        key = QRect((first if face.is_answer else second).topLeft(), QSize(line + 1, line + 1))
+        draw_box(painter, key, "fill" if face.is_lit else "hover", radius=5)
+        draw_text(painter, key, self._key, "on_fill" if face.is_lit else "muted", strong(0.88), CENTRE)
+        if not face.is_answer:
+            draw_text(painter, first, face.name)
+            draw_text(painter, second.adjusted(line + 8, 0, 0, 0), face.share, "muted", font(0.88))
+            return
+        share = draw_text(
+            painter, first, face.share, "accent" if face.is_lit else "muted", strong(0.9), RIGHT
         )
-        draw_text(painter, title, name, face=strong())
-        below = title.translated(0, line - 1)
-        draw_text(
-            painter, below, parent.replace("/", " / "), "muted", font(0.82), elide=Qt.TextElideMode.ElideLeft
-        )
-
-        painter.setFont(font(0.88))
-        painter.setPen(colour("muted"))
-        metrics, width = painter.fontMetrics(), self.width() - 22
-        reason = _on_two_lines(metrics, choice.reason, width)
-        area = QRect(11, 2 * line + 11, width, 2 * metrics.lineSpacing() + 1)
-        painter.drawText(area, reason, QTextOption(Qt.AlignmentFlag.AlignLeft))
-
-
-def _on_two_lines(metrics: QFontMetrics, text: str, width: int) -> str:
-    words, count = text.split(), 1
-    while count < len(words) and metrics.horizontalAdvance(" ".join(words[: count + 1])) <= width:
-        count += 1
-    lines = " ".join(words[:count]), " ".join(words[count:])
-    return "\n".join(metrics.elidedText(line, Qt.TextElideMode.ElideRight, width) for line in lines)
+        first.adjust(line + 8, 0, -share - 8, 0)
+        first.adjust(draw_text(painter, first, face.name, face=strong(1.05)) + 8, 0, 0, 0)
+        if first.width() > 2 * line:
+            draw_text(painter, first, face.parent, "muted", font(0.85), elide=Qt.TextElideMode.ElideLeft)
+        draw_text(painter, second, face.reason, "muted", font(0.88))
 
 
 class SuggestionBar(QFrame):
     def __init__(self, context: Context) -> None:
         super().__init__()
         self.setProperty("kind", "above")
-        self._context = context
-        self.holding: list[int] = []  # the folders that the open message is in
-        self.cards = [Card(key) for key in (1, 2, 3)]
-        self.caption = Line(tone="muted", bold=True, scale=0.92)
+        self._context, commands = context, context.commands
+        self._holding: list[int] = []  # the folders that the open message is in
+        self._is_unfiled = False
+        self.buttons = {
+            Action.ARCHIVE: action_button(commands.archive, "archive", tr("Archive")),
+            Action.TRASH: action_button(commands.trash, "trash", tr("Trash")),
+            Action.KEEP: action_button(commands.keep, "keep", tr("Keep")),
+        }
         self.doubt = label(tr("Not sure"), "badge")
         self.doubt.setFont(strong(0.88))
         self.doubt.setFixedHeight(line_height() + 3)
-        commands = context.commands
+        self.renew = Button(tr("Update"), context.advice.reconsider, "link")
+        self.renew.setToolTip(tip(tr("More has been learned since this message was opened")))
         more = icon_button(
             "more",
             tr("More"),
@@ -122,44 +139,65 @@ class SuggestionBar(QFrame):
         )
         tools = row(
             action_button(commands.move, "folder-move", tr("Other folder")),
-            action_button(commands.thread, "thread"),
-            action_button(commands.skip, "skip"),
-            action_button(commands.similar, "similar"),
+            self.buttons[Action.ARCHIVE],
+            self.buttons[Action.TRASH],
+            action_button(commands.junk, "junk", tr("Junk")),
+            self.buttons[Action.KEEP],
+            None,
+            self.renew,
+            self.doubt,
             more,
             spacing=2,
         )
-        self.renew = Button(tr("Update"), context.advice.reconsider, "link")
-        self.renew.setToolTip(tip(tr("More has been learned since this message was opened")))
-        top = row(self.caption, self.doubt, self.renew, None, tools)
-        hint = label(
-            tr("Press M to file in a new folder, or have folders proposed from your mail."),
-            "muted",
-            wrap=True,
+        self.lead = Card(commands.agree.shortcut().toString())
+        self.cards = [Card(action.shortcut().toString()) for action in commands.accept]
+        self._row = row(self.lead, *self.cards, spacing=6)
+        hint = column(
+            Line(tr("No folder to suggest yet"), bold=True, scale=0.94),
+            Line(tr("Press M to file in a new folder, or have folders proposed."), "muted", 0.88),
+            spacing=0,
         )
         propose = Button(tr("Propose Folders"), commands.propose.trigger, "primary")
         self._cards_or_hint = QStackedWidget()
-        self._cards_or_hint.addWidget(panel(row(*self.cards)))
-        self._cards_or_hint.addWidget(panel(row(wide(hint), propose, spacing=14, margins=14), "note"))
-        self._cards_or_hint.setFixedHeight(self.cards[0].sizeHint().height())
-        self.setLayout(column(top, self._cards_or_hint, spacing=6, margins=(20, 10, 20, 14)))
-        for card, action in zip(self.cards, commands.accept, strict=True):
+        self._cards_or_hint.addWidget(panel(self._row))
+        self._cards_or_hint.addWidget(panel(row(wide(panel(hint)), propose, margins=(10, 4, 8, 4)), "note"))
+        self._cards_or_hint.setFixedHeight(self.lead.sizeHint().height())
+        self.setLayout(column(tools, self._cards_or_hint, spacing=3, margins=(14, 4, 14, 7)))
+        for card, action in zip((self.lead, *self.cards), (commands.agree, *commands.accept), strict=True):
             card.clicked.connect(action.trigger)
         context.advice.offer_changed.connect(self._show_offer)
         context.session.rules_changed.connect(self._show_offer)
+        self.show_selection(None, 0)
+
+    def show_selection(self, message: Summary | None, count: int) -> None:
+        self.setVisible(message is not None)
+        self._holding = message.folders if message and count == 1 else []
+        self._is_unfiled = message is not None and self._context.session.is_unfiled(message)
+        is_kept = bool(self._is_unfiled and message and message.kept)
+        self.buttons[Action.KEEP].setText(tr("Unkeep") if is_kept else tr("Keep"))
         self._show_offer()
 
     def _show_offer(self) -> None:
-        offer = self._context.advice.offer
+        advice = self._context.advice
+        verdict, offer = advice.verdict, advice.offer or []
+        action = proposed_action(verdict, self._is_unfiled)
+        if verdict and action:
+            self.lead.show_action(action, verdict.confidence, verdict.reason)
+        self.lead.setVisible(action is not None)
+        for place, width in enumerate(_WIDTHS_AFTER_AN_ACTION if action else (0, *_CARD_WIDTHS)):
+            self._row.setStretch(place, width)
         for place, card in enumerate(self.cards):
-            if offer and place < len(offer):
-                choice = offer[place]
-                card.show_choice(
-                    choice, self._context.session.path(choice.folder), choice.folder in self.holding
-                )
-            else:
-                card.show_choice(None, "", False)
-        nowhere = offer is not None and all(choice.folder in self.holding for choice in offer)
-        self.doubt.setVisible(bool(offer and not nowhere and not offer[0].sure))
-        self.renew.setVisible(self._context.advice.knows_better)
-        self.caption.setText(tr("No folder to suggest yet") if nowhere else tr("Suggested folders"))
+            choice = offer[place] if place < len(offer) else None
+            folder = choice.folder if choice else 0
+            path = self._context.session.path(folder)
+            card.show_choice(choice, path, folder in self._holding, is_answer=not place and not action)
+        nowhere = (
+            verdict is not None
+            and action in (None, Action.KEEP)
+            and all(choice.folder in self._holding for choice in offer)
+        )
+        for each, button in self.buttons.items():
+            button.set_marked(each is action and not nowhere)
+        self.doubt.setVisible(bool(offer and not nowhere and not action and not offer[0].sure))
+        self.renew.setVisible(advice.knows_better)
         self._cards_or_hint.setCurrentIndex(nowhere)
