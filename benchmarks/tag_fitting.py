@@ -1,5 +1,9 @@
-"""Cross-validate the tag scorer on the development messages, and fit the shipped one."""
+"""Cross-validates the tag scorer on the development messages, and fits the shipped ones.
 
+usage: python benchmarks/tag_fitting.py DATA_FOLDER [--save FILE]
+"""
+
+import sys
 from pathlib import Path
 
 import click
@@ -7,26 +11,23 @@ import numpy as np
 from mailboxes import print_table, share
 from sklearn.metrics import average_precision_score
 from sklearn.model_selection import KFold
-from tag_messages import ENRON, INTERNET, Corpora, Labelled
+from tag_messages import ENRON, INTERNET, LISTS, Corpora, Labelled, without_parents
 
-from building.tag_scorer import fit_scorer, label_matrix, tag_vectors
-from mailassist.tagging.clues import WordVectors, clues_of, shipped_vectors
+sys.path.insert(0, str(Path(__file__).parents[1]))  # building/ is not installed
+
+from building.tag_scorer import fit_scorer, label_matrix, packed, tag_vectors
+from mailassist.tagging.clues import clues_of
 from mailassist.tagging.scorer import Scorer
 from mailassist.tagging.tagger import choose
-
-vectors_option = click.option(
-    "--vectors",
-    type=click.Path(exists=True, path_type=Path),
-    help="Other word vectors than the shipped ones.",
-)
+from mailassist.tagging.taxonomy import taxonomy
 
 
 class Development:
-    def __init__(self, messages: list[Labelled], vectors: WordVectors) -> None:
-        self.clues = [clues_of(each.subject, each.body, vectors) for each in messages]
+    def __init__(self, messages: list[Labelled], in_english: bool) -> None:
+        self.clues = [clues_of(each.subject, each.body, in_english) for each in messages]
         self.fits = label_matrix([each.fit for each in messages])
         self.corpora = np.array([each.corpus for each in messages])
-        self._tags = tag_vectors(vectors)
+        self._tags = tag_vectors()
 
     def fit(self, rows: np.ndarray | None = None) -> Scorer:
         rows = np.arange(len(self.fits)) if rows is None else rows
@@ -40,33 +41,26 @@ class Development:
 
     def scores(self, chances: np.ndarray, corpus: str) -> list[str]:
         fits, chances = self.fits[self.corpora == corpus], chances[self.corpora == corpus]
-        verdicts = [row[choose(each)] for row, each in zip(fits, chances, strict=True)]
+        columns = {topic.name: column for column, topic in enumerate(taxonomy())}
+        shown = (without_parents([taxonomy()[tag].name for tag in choose(row)]) for row in chances)
+        verdicts = [row[[columns[name] for name in names]] for row, names in zip(fits, shown, strict=True)]
         precision = average_precision_score(fits.ravel(), chances.ravel())
         two = np.mean([each.sum() >= 2 for each in verdicts])
         return [share(precision), share(two), share(np.concatenate(verdicts).mean())]
 
 
-def load_vectors(path: Path) -> WordVectors:
-    with np.load(path) as arrays:
-        return WordVectors(arrays)
-
-
 @click.command()
 @click.argument("data", type=click.Path(exists=True, path_type=Path))
-@vectors_option
 @click.option(
-    "--save", type=click.Path(path_type=Path), help="Only fit on all messages, and write the scorer."
+    "--save", type=click.Path(path_type=Path), help="Only fit on all messages, and write the scorers."
 )
-def main(data: Path, vectors: Path | None, save: Path | None) -> None:
+def main(data: Path, save: Path | None) -> None:
     messages = Corpora(data).development()
-    development = Development(messages, load_vectors(vectors) if vectors else shipped_vectors())
+    development = Development(messages, in_english=True)
     if save:
-        arrays = {name: array.astype(np.float16) for name, array in vars(development.fit()).items()}
-        for name in ("corrections", "word_corrections"):  # rounded, they pack to a third of the size
-            arrays[name] = (arrays[name] * 2048).round() / 2048
-        np.savez_compressed(save, **arrays)
+        np.savez_compressed(save, **packed(development.fit(), Development(messages, in_english=False).fit()))
         return
-    public, corpora = (ENRON, INTERNET), development.corpora
+    public, corpora = (ENRON, INTERNET, LISTS), development.corpora
     protocols = {
         "5-fold": list(KFold(5, shuffle=True, random_state=0).split(messages)),
         "Fitted without it": [
@@ -77,7 +71,7 @@ def main(data: Path, vectors: Path | None, save: Path | None) -> None:
     for protocol, splits in protocols.items():
         chances = development.chances(splits)
         rows += [[corpus, protocol, *development.scores(chances, corpus)] for corpus in public]
-    print_table(["Corpus", "Protocol", "Average precision", "Two of five fit", "Shown tags that fit"], rows)
+    print_table(["Corpus", "Protocol", "Average precision", "Two fit", "Shown tags that fit"], rows)
 
 
 if __name__ == "__main__":

@@ -12,10 +12,11 @@ from mailboxes import unpack
 from mailassist.mail.parsing import parse_message
 from mailassist.mail.tokens import tokenize
 from mailassist.sources.find import find_sources
+from mailassist.tagging.taxonomy import taxonomy
 from mailassist.tagging.words import Rarity
 
 LABELS = Path(__file__).parent / "tag_labels"
-ENRON, INTERNET, INVENTED = "Enron", "Internet mail", "Invented"
+ENRON, INTERNET, LISTS, INVENTED = "Enron", "Internet mail", "Software lists", "Invented"
 _COUNTED_FOR_RARITY = 3000
 
 
@@ -29,7 +30,7 @@ class Labelled(NamedTuple):
 
     @property
     def corpus(self) -> str:
-        return {"internet-mail": INTERNET, "sample": INVENTED}.get(self.mailbox, ENRON)
+        return {"internet-mail": INTERNET, "lists-2021": LISTS, "sample": INVENTED}.get(self.mailbox, ENRON)
 
 
 class Corpora:
@@ -71,6 +72,11 @@ class Corpora:
                 continue  # the sample has been edited since
             message = parse_message(self.mailbox(mailbox)[key])
             yield Labelled(key, mailbox, message.subject, message.body, _names(fit), _names("".join(unfit)))
+
+
+def without_parents(tags: list[str]) -> list[str]:
+    parents = {parent for topic in taxonomy() if topic.name in tags for parent in topic.parents}
+    return [tag for tag in tags if tag not in parents]
 
 
 def _rows(file: str) -> list[list[str]]:

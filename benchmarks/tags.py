@@ -1,4 +1,7 @@
-"""Score the default tags and the paper's on held-out messages, and time keywords and tags."""
+"""Scores the default tags and the paper's on held-out messages, and times keywords and tags.
+
+usage: python benchmarks/tags.py DATA_FOLDER [--pool FILE]
+"""
 
 import random
 import tempfile
@@ -9,18 +12,14 @@ from pathlib import Path
 import click
 import numpy as np
 from mailboxes import OWNERS, print_table, share, unpack
-from tag_fitting import Development, load_vectors, vectors_option
-from tag_messages import ENRON, INTERNET, Corpora, Labelled
+from tag_messages import Corpora, Labelled, without_parents
 
 from mailassist.papers import hypernyms
-from mailassist.papers.hypernyms import load_model
 from mailassist.services.importing import find_mail, import_mail
 from mailassist.services.tags import update_tags
 from mailassist.store.library import Library
-from mailassist.tagging.clues import clues_of
 from mailassist.tagging.keywords import keywords
-from mailassist.tagging.tagger import read_messages, readings
-from mailassist.tagging.taxonomy import taxonomy
+from mailassist.tagging.tagger import read_messages
 from mailassist.tagging.words import Rarity
 
 Offers = list[list[str]]  # each message's tags
@@ -30,26 +29,14 @@ def default_tags(message: Labelled) -> list[str]:
     return list(read_messages([(message.subject, message.body)])[0].tags)
 
 
-def most_specific(tags: list[str]) -> list[str]:
-    parents = {parent for topic in taxonomy() if topic.name in tags for parent in topic.parents}
-    return [tag for tag in tags if tag not in parents]
-
-
 def paper_tags(messages: Sequence[Labelled], rarities: dict[str, Rarity]) -> Offers:
-    tagger = hypernyms.PaperTagger(load_model())
+    tagger = hypernyms.PaperTagger(hypernyms.load_model())
     words = (hypernyms.keywords(each.subject, each.body, rarities[each.mailbox]) for each in messages)
     return [[tag.word for tag in tagger.hypernyms(each)] for each in words]
 
 
-def refitted_tags(messages: Sequence[Labelled], corpora: Corpora, path: Path) -> Offers:
-    vectors = load_vectors(path)
-    scorer = Development(corpora.development(), vectors).fit()
-    batch = [clues_of(each.subject, each.body, vectors) for each in messages]
-    return [list(reading.tags) for reading in readings(batch, scorer)]
-
-
 def scores(messages: Sequence[Labelled], offers: Offers, corpus: str | None = None) -> list[object]:
-    """A tag without a verdict counts as unfit."""
+    """Counts a tag without a verdict as unfit."""
     pairs = [
         (each, tags) for each, tags in zip(messages, offers, strict=True) if corpus in (None, each.corpus)
     ]
@@ -95,25 +82,24 @@ def print_timings(data: Path, messages: Sequence[Labelled], rarities: dict[str, 
 
 @click.command()
 @click.argument("data", type=click.Path(exists=True, path_type=Path))
-@vectors_option
 @click.option("--pool", type=click.Path(path_type=Path), help="Only write the unjudged tags, shuffled.")
-def main(data: Path, vectors: Path | None, pool: Path | None) -> None:
+def main(data: Path, pool: Path | None) -> None:
     corpora = Corpora(data)
     messages = corpora.held_out()
     rarities = {name: corpora.rarity(name) for name in {each.mailbox for each in messages}}
-    default = list(map(default_tags, messages))
+    default = [without_parents(default_tags(each)) for each in messages]
     methods = {
-        "Default": default,
-        "Default, leaving out parents of other tags shown": list(map(most_specific, default)),
+        "Default, parents not counted": default,
         "The paper's pipeline": paper_tags(messages, rarities),
     }
-    if vectors:
-        methods[f"Default, refitted on {vectors.name}"] = refitted_tags(messages, corpora, vectors)
     if pool:
         write_pool(pool, messages, methods)
         return
     rows = [[name, *scores(messages, offers)] for name, offers in methods.items()]
-    rows[1:1] = [[f"Default: {corpus}", *scores(messages, default, corpus)] for corpus in (ENRON, INTERNET)]
+    rows[1:1] = [
+        [f"Default: {corpus}", *scores(messages, default, corpus)]
+        for corpus in dict.fromkeys(each.corpus for each in messages)
+    ]
     header = ["Tags", "Messages", "Two fit", "One fits", "Shown tags that fit", "Tags a message", "Unjudged"]
     print_table(header, rows)
     print_timings(data, messages, rarities)

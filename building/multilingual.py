@@ -145,7 +145,8 @@ def main(cache: Path, output: Path, spacy_model: str) -> None:
         key_of(entry): entry for entry in sorted(vocabulary.pieces, key=vocabulary.frequency.__getitem__)
     }
     # A language's words lie together, so that a reader of two languages touches little of the file.
-    entries = sorted([*by_key.values()][::-1], key=lambda entry: vocabulary.language.get(entry, "~"))
+    commonest_first = list(by_key.values())[::-1]
+    entries = sorted(commonest_first, key=lambda entry: vocabulary.language.get(entry, "~"))
     frequencies = np.array([vocabulary.frequency[entry] for entry in entries])
     languages = np.array([vocabulary.language.get(entry, "") for entry in entries])
     weights = _HALF_WEIGHT_AT / (_HALF_WEIGHT_AT + frequencies)

@@ -8,7 +8,7 @@ import re
 import unicodedata
 from bisect import bisect_left
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from functools import cache, lru_cache
 from importlib.resources import files
 from pathlib import Path
@@ -74,7 +74,8 @@ class Table:
     """Words and parts of words, each with a vector and a weight that is low for the commonest."""
 
     def __init__(self, folder: Path) -> None:
-        self._keys, self._rows = map(memoryview, np.load(folder / "multilingual-index.npy", mmap_mode="r"))
+        index = np.load(folder / "multilingual-index.npy", mmap_mode="r")
+        self._keys, self._rows = memoryview(index[0]), memoryview(index[1])
         rows = np.asarray(np.load(folder / "multilingual-rows.npy", mmap_mode="r"))
         self._codes, self._weights = rows["codes"], rows["weight"]
         codebooks = np.load(folder / "multilingual-codebooks.npy").astype(np.float32)
@@ -90,6 +91,9 @@ class Table:
         place = bisect_left(self._keys, key)
         return self._rows[place] if place < len(self._keys) and self._keys[place] == key else None
 
+    def weight(self, row: int) -> float:
+        return self._weights.item(row) / 255
+
     def vectors(self, rows: Sequence[int] | np.ndarray) -> np.ndarray:
         """One for each row, of about length one."""
         codes = self._codes[np.asarray(rows, np.intp)]
@@ -104,25 +108,27 @@ class Table:
                 weights.append(weight * math.sqrt(count))
         return np.array(weights, np.float32) @ self.vectors(rows)
 
+    def spans(self, text: str) -> Iterator[tuple[int, int, int]]:
+        """Cuts folded text into its longest known parts, and yields the start, end and row of each."""
+        start = 0
+        while start < len(text):
+            too_short = start + shortest_part(text[start]) - 1
+            for end in range(min(len(text), start + _LONGEST_PART), too_short, -1):
+                if (row := self.row(text[start:end])) is not None:
+                    yield start, end, row
+                    start = end
+                    break
+            else:
+                start += 1
+
     def _parts(self, word: str) -> tuple[tuple[int, float], ...]:
         """The row and weight of a folded word, or of the longest known parts of a compound or a run."""
         if _CODE.search(word):
             return ()
         if (row := self.row(word)) is not None:
-            return ((row, int(self._weights[row]) / 255),)
-        parts, start = [], 0
+            return ((row, self.weight(row)),)
         share = 1 if shortest_part(word[0]) < 3 else _PART_WEIGHT
-        while start < len(word):
-            for end in range(
-                min(len(word), start + _LONGEST_PART), start + shortest_part(word[start]) - 1, -1
-            ):
-                if (row := self.row(word[start:end])) is not None:
-                    parts.append((row, share * int(self._weights[row]) / 255))
-                    start = end
-                    break
-            else:
-                start += 1
-        return tuple(parts)
+        return tuple((row, share * self.weight(row)) for _, _, row in self.spans(word))
 
 
 @cache

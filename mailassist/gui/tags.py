@@ -70,7 +70,7 @@ class Topics(NamedTuple):
 
 def topics_of(library: WorkersLibrary, message: int, parsed: Message) -> Topics:
     describer = library.kept(Describer)
-    return Topics(message, describer.keywords(parsed), describer.tags(message, parsed))
+    return Topics(message, describer.keywords(parsed), describer.telling_tags(message, parsed))
 
 
 class TopicsBar(QFrame):
@@ -111,7 +111,7 @@ class TopicsBar(QFrame):
 
         trail = " → ".join((", ".join(tag.because) or tr("Added by you"), tag.name, *tag.parents))
         hint = f"{trail}\n{tr('Right-click to remove, rename or ban it.')}"
-        button = chip(tag.name, partial(self._search, "tag", tag.name), "tag", hint)
+        button = chip(tag.path, partial(self._search, "tag", tag.name), "tag", hint)
         button.setAccessibleDescription(trail)
         button.setContextMenuPolicy(Qt.ContextMenuPolicy.CustomContextMenu)
         button.customContextMenuRequested.connect(show_menu)
@@ -139,7 +139,7 @@ class TagsPage(Page):
 
     def enter(self) -> None:
         if self.isVisible():
-            self.session.runner.run(FIND, tag_counts, then=self._receive, key="tags", urgent=True)
+            self.session.runner.run(FIND, tag_counts, True, then=self._receive, key="tags", urgent=True)
 
     def _receive(self, counts: list[TagCount]) -> None:
         if counts != self._counts or not counts:

@@ -96,6 +96,7 @@ def latest_edits(library: Library, per_tag: int, limit: int) -> list[tuple[int, 
         """SELECT message, edit.tag, edit.wanted
            FROM (SELECT DISTINCT tag, wanted FROM tag_edits) AS kind JOIN tag_edits AS edit ON edit.id IN (
                SELECT id FROM tag_edits WHERE tag = kind.tag AND wanted = kind.wanted
+               AND message NOT IN (SELECT message FROM gone)
                ORDER BY id DESC LIMIT ?)
            ORDER BY edit.id DESC LIMIT ?""",
         (per_tag, limit),

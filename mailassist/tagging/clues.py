@@ -1,45 +1,37 @@
-"""What the tagger notices in one message: its cue words, its sense, its wording and its manner."""
+"""What the tagger notices in one message: its cue words, its sense, its wording and its manner.
+
+The taxonomy's cues are English. Mail in another language meets them through the glossary.
+"""
 
 import math
 import re
 from collections import defaultdict
-from collections.abc import Mapping
-from dataclasses import dataclass
-from functools import cache
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, replace
+from functools import cache, lru_cache
 from importlib.resources import files
-from itertools import pairwise
+from itertools import compress, count, pairwise
 from typing import NamedTuple
 
 import numpy as np
 
-from mailassist.tagging.passage import Passage, read, split_words
+from mailassist.embeddings.multilingual import shipped_table, words_of
+from mailassist.tagging.passage import Passage, is_english, read, split_words
 from mailassist.tagging.taxonomy import taxonomy
-from mailassist.tagging.words import TRAITS, lexicon
-
-_HALF_STRENGTH_AT = 120  # words into the message
-_INSIDE_A_LONGER_CUE = 0.4  # "football" in "fantasy football"
-
-_SUBJECT_WEIGHT = 1.5
-_HALF_WEIGHT_AT = 100  # words into the message
-_STEPS_PER_DEVIATION = 3  # about the best spacing of 16 levels over a normal distribution
-_JOINS = re.compile(r"[-.']")
-
-_WORDS_READ = 200
+from mailassist.tagging.words import ENGLISH, lexicon, stop_words
 
 # The columns of Clues.cues.
 CUE_SIGNALS = SURE, SURE_RARE, SURE_IN_SUBJECT, HINT, HINT_RARE, HINT_IN_SUBJECT, DISTINCT = range(7)
 
-_VOICES = [
-    frozenset(words.split())
-    for words in (
-        "i i'm i've i'll me my",
-        "you your",
-        "we our us",
-        "he she his her said",
-        "please thank thanks",
-    )
-]
-_PRICE = re.compile("[$£€]")
+_CUE_HALVED_AT, _WORD_HALVED_AT = 120, 100  # words into the message
+_SUBJECT_WEIGHT = 1.5
+_INSIDE_A_LONGER_CUE = 0.4  # "football" in "fantasy football"
+_FARTHEST_PAIR = 3  # A translated cue's two words may be this far apart, as in "carte de crédit".
+_LONGEST_ENDING = 3
+_WORDS_IN_WORDING = 200
+_VOICES = ("i i'm i've i'll me my", "you your", "we our us", "he she his her said", "please thank thanks")
+_VOICE_OF = {word: voice for voice, words in enumerate(_VOICES) for word in words.split()}
+_PRICE = re.compile("[$£€¥₹₽₩]")
 
 
 @dataclass(frozen=True, eq=False, slots=True)
@@ -47,65 +39,146 @@ class Cue:
     topic: int  # its place in the taxonomy
     is_sure: bool  # or only a hint
     words: list[str]
+    is_name: bool
     needs_capital: bool
     rare: float  # 0 to 1
 
 
 class Hit(NamedTuple):
     cue: Cue
-    start: int  # of its first occurrence
+    places: range  # of its first occurrence
     strength: float
 
-    @property
-    def places(self) -> range:
-        return range(self.start, self.start + len(self.cue.words))
+
+class Sense(NamedTuple):
+    """What a passage is about, as a weighted sum of multilingual vectors."""
+
+    vector: np.ndarray  # of length one, or zero when no word is known
+    places: list[int]  # where each distinct known word first stands in the passage
+    parts: np.ndarray  # each such word's share of the vector
+
+
+class Clues(NamedTuple):
+    passage: Passage
+    in_english: bool
+    sense: Sense
+    hits: list[Hit]
+    cues: np.ndarray  # a row for each tag
+    manner: list[float]  # tells a newsletter from a note, whatever they are about
+
+
+def clues_of(subject: str, body: str, in_english: bool | None = None) -> Clues:
+    """Reads a message. Fitting passes `in_english=False`, to read English as any other language is read."""
+    passage = read(subject, body)
+    if in_english is None:
+        in_english = is_english(passage)
+    hits = find_cues(passage)
+    if not in_english:
+        passage = _with_everyday_words_in_english(passage)
+        hits = [hit for hit in hits if hit.cue.is_name] + _translated_cues(passage)
+    totals: dict[int, list[float]] = defaultdict(lambda: [0.0] * len(CUE_SIGNALS))
+    for cue, places, strength in hits:
+        row, column = totals[cue.topic], SURE if cue.is_sure else HINT
+        row[column] += strength
+        row[column + 1] += strength * cue.rare**2
+        row[column + 2] += places.start < passage.subject_length
+        row[DISTINCT] += 1
+    cues = np.zeros((len(taxonomy()), len(CUE_SIGNALS)), np.float32)
+    if totals:
+        cues[list(totals)] = list(totals.values())
+    manner = _manner(subject, body, passage) + (_english_manner(passage) if in_english else [])
+    return Clues(passage, in_english, sense_of(passage), hits, cues, manner)
+
+
+# Sense
+
+
+def sense_of(passage: Passage) -> Sense:
+    squares: dict[int, float] = {}
+    places = []
+    for place in passage.content:
+        nearness = _SUBJECT_WEIGHT if place < passage.subject_length else 1 / (1 + place / _WORD_HALVED_AT)
+        for row, weight in _entries(passage.words[place]):
+            if row in squares:
+                squares[row] += (nearness * weight) ** 2
+            else:
+                squares[row] = (nearness * weight) ** 2
+                places.append(place)
+    parts = shipped_table().vectors(list(squares))
+    weights = np.sqrt(np.fromiter(squares.values(), np.float32, len(squares)))
+    total = weights @ parts
+    length = max(math.sqrt(total @ total), 1e-9)
+    parts *= (weights / length)[:, None]
+    return Sense(total / length, places, parts)
+
+
+@lru_cache(maxsize=20_000)
+def _entries(word: str) -> list[tuple[int, float]]:
+    """Finds a word's rows in the multilingual table, with their weights. A name says less of a subject."""
+    share = 1 - lexicon().trait(word, "name") / 2
+    return [(row, share * weight) for part in words_of(word) for row, weight in shipped_table().parts(part)]
+
+
+# Cues
 
 
 def find_cues(passage: Passage) -> list[Hit]:
     words, (single, by_last_two) = passage.words, _index()
     starts: dict[Cue, list[int]] = defaultdict(list)
     in_phrase: set[int] = set()
-    for end, pair in enumerate(pairwise(words), 2):
-        for cue in by_last_two.get(pair, ()):
+    pairs = list(pairwise(words))
+    for end in compress(count(2), map(by_last_two.__contains__, pairs)):
+        for cue in by_last_two[pairs[end - 2]]:
             start = end - len(cue.words)
             if start >= 0 and words[start : end - 2] == cue.words[:-2]:
                 starts[cue].append(start)
                 in_phrase.update(range(start, end))
-    for place, word in enumerate(words):
-        for cue in single.get(word, ()):
+    for place in compress(count(), map(single.__contains__, words)):
+        for cue in single[words[place]]:
             if not (cue.needs_capital and passage.written[place].islower()):
                 starts[cue].append(place)
     hits = []
-    for cue, (first, *others) in starts.items():
-        strength = (1 + 0.6 * math.log1p(len(others))) / (1 + first / _HALF_STRENGTH_AT)
-        is_inside = len(cue.words) == 1 and first in in_phrase
-        hits.append(Hit(cue, first, strength * _INSIDE_A_LONGER_CUE if is_inside else strength))
+    for cue, found in starts.items():
+        share = _INSIDE_A_LONGER_CUE if len(cue.words) == 1 and found[0] in in_phrase else 1
+        places = range(found[0], found[0] + len(cue.words))
+        hits.append(Hit(cue, places, share * _strength(found[0], len(found))))
     return hits
+
+
+def _strength(first: int, times: int) -> float:
+    return (1 + 0.6 * math.log(times)) / (1 + first / _CUE_HALVED_AT)
 
 
 @cache
 def _index() -> tuple[dict[str, list[Cue]], dict[tuple[str, str], list[Cue]]]:
-    """Cues of one word by that word, and longer ones by their last two."""
+    """Lists cues of one word by that word, and longer ones by their last two."""
     single: dict[str, list[Cue]] = defaultdict(list)
     by_last_two: dict[tuple[str, str], list[Cue]] = defaultdict(list)
-    for index, topic in enumerate(taxonomy()):
-        for phrase in (*topic.cues, *topic.hints):
-            cue = _cue(index, phrase, phrase in topic.cues)
-            for form in _forms(cue.words[-1]):
-                (single[form] if len(cue.words) == 1 else by_last_two[cue.words[-2], form]).append(cue)
+    for cue in _all_cues():
+        for form in _forms(cue.words[-1]):
+            (single[form] if len(cue.words) == 1 else by_last_two[cue.words[-2], form]).append(cue)
     return single, by_last_two
+
+
+@cache
+def _all_cues() -> list[Cue]:
+    return [
+        _cue(index, phrase, is_sure)
+        for index, topic in enumerate(taxonomy())
+        for is_sure, phrases in ((True, topic.cues), (False, topic.hints))
+        for phrase in phrases
+    ]
 
 
 def _cue(topic: int, phrase: str, is_sure: bool) -> Cue:
     words = [word.casefold().removesuffix("'s") for word in split_words(phrase)]
     # People type "paypal" too. Only a name that is also a word, like "Warriors", needs its capital.
-    is_also_a_word = len(phrase) <= 3 or (words[0] in lexicon().rows and _trait(words[0], "name") < 0.9)
-    rare = min(1.0, sum(_trait(word, "rare") for word in words))
-    return Cue(topic, is_sure, words, not phrase.islower() and is_also_a_word, rare)
-
-
-def _trait(word: str, trait: str) -> float:
-    return float(lexicon().traits[lexicon().rows.get(word, -1), TRAITS.index(trait)])
+    is_name = not phrase.islower()
+    is_also_a_word = len(phrase) <= 3 or (
+        words[0] in lexicon().rows and lexicon().trait(words[0], "name") < 0.9
+    )
+    rare = min(1.0, sum(lexicon().trait(word, "rare") for word in words))
+    return Cue(topic, is_sure, words, is_name, is_name and is_also_a_word, rare)
 
 
 def _forms(word: str) -> list[str]:
@@ -116,125 +189,134 @@ def _forms(word: str) -> list[str]:
     return [word, word + "s"] if len(word) > 2 else [word]
 
 
-class Sense(NamedTuple):
-    vector: np.ndarray  # of length one, or zero when no word is known
-    places: list[int]  # where each distinct known word first stands in the passage
-    parts: np.ndarray  # each such word's share of the vector
+# Cues in other languages
 
 
-class WordVectors:
-    """Four bits a number. The rows are the lexicon's, followed by those of a few other words."""
+class Glossary:
+    """For the multilingual table's rows that have one: the nearest word or pair of words among the cues."""
 
     def __init__(self, arrays: Mapping[str, np.ndarray]) -> None:
-        self._packed = arrays["packed"]
-        known = lexicon()
-        others = arrays["other_words"].tobytes().decode().split()
-        self._other_rows = {word: row for row, word in enumerate(others, len(known.rows))}
-        traits = known.traits[np.minimum(np.arange(len(self._packed)), len(known.rows))]
-        rare, name = traits[:, TRAITS.index("rare")], traits[:, TRAITS.index("name")]
-        self._weights = (np.minimum(rare, 0.75) ** 1.5 * (1 - name / 2)).astype(np.float32)
-        # One lookup turns a byte into its two numbers.
-        levels = np.arange(16, dtype=np.float32) - 7.5
-        self._pairs = (levels[:, None] + 1j * levels).astype(np.complex64).ravel()
+        self._terms = [term.split() for term in arrays["terms"].tobytes().decode().splitlines()]
+        self._nearest, self._trust = arrays["nearest"], arrays["trust"]
 
-    @staticmethod
-    def to_arrays(words: list[str], unit: np.ndarray) -> dict[str, np.ndarray]:
-        steps = unit * np.sqrt(unit.shape[1]) * _STEPS_PER_DEVIATION
-        levels = np.clip(np.floor(steps) + 8, 0, 15).astype(np.uint8)
-        others = " ".join(words[len(lexicon().rows) :])
-        return {
-            "packed": levels[:, ::2] << 4 | levels[:, 1::2],
-            "other_words": np.frombuffer(others.encode(), np.uint8),
-        }
-
-    def meaning(self, passage: Passage) -> Sense:
-        squares: dict[int, float] = {}
-        places = []
-        lexicon_rows = passage.rows.tolist()
-        for place in np.flatnonzero(~passage.empty).tolist():
-            weight = _SUBJECT_WEIGHT if place < passage.subject_length else 1 / (1 + place / _HALF_WEIGHT_AT)
-            known = lexicon_rows[place]
-            for row in (known,) if known >= 0 else self._rows_outside_lexicon(passage.words[place]):
-                if row not in squares:
-                    places.append(place)
-                squares[row] = squares.get(row, 0) + weight * weight
-        rows = np.fromiter(squares, int, len(squares))
-        weights = np.sqrt(np.fromiter(squares.values(), np.float32, len(squares))) * self._weights[rows]
-        parts = self._pairs.take(self._packed[rows]).view(np.float32) * weights[:, None]
-        total = parts.sum(axis=0)
-        length = max(float(np.sqrt(total @ total)), 1e-9)
-        return Sense(total / length, places, parts / length)
-
-    def _rows_outside_lexicon(self, word: str) -> list[int]:
-        rows = (self._other_rows.get(part) or lexicon().rows.get(part) for part in _JOINS.split(word))
-        return [row for row in rows if row is not None]
+    def translate(self, passage: Passage) -> Iterator[tuple[int, str, float]]:
+        """Yields English words in order, each with its place and a trust between 0 and 1."""
+        for place in passage.content:
+            for row, _ in _entries(passage.words[place]):
+                if trust := self._trust.item(row):
+                    for word in self._terms[self._nearest.item(row)]:
+                        yield place, word, trust / 255
 
 
 @cache
-def shipped_vectors() -> WordVectors:
-    with (files("mailassist_models") / "tag-vectors.npz").open("rb") as file, np.load(file) as arrays:
-        return WordVectors(arrays)
+def shipped_glossary() -> Glossary:
+    with (files("mailassist_models") / "tag-glossary.npz").open("rb") as file, np.load(file) as arrays:
+        return Glossary(arrays)
+
+
+@cache
+def translatable_cues() -> dict[frozenset[str], list[Cue]]:
+    """Lists the tags' names and their cues of one or two telling words by those words, in any order."""
+    found: dict[frozenset[str], dict[int, Cue]] = defaultdict(dict)
+    names = [_cue(index, topic.name, True) for index, topic in enumerate(taxonomy())]
+    for cue in (*_all_cues(), *names):
+        telling = [word for word in cue.words if word not in stop_words()[ENGLISH]]
+        if 0 < len(telling) <= 2 and (len(cue.words) == 1 or not cue.is_name):
+            # "Your order" is a sure cue, but "order" is only a hint.
+            is_sure = cue.is_sure and (len(telling) == 2 or len(cue.words) == 1)
+            if not cue.needs_capital:
+                found[frozenset(telling)].setdefault(cue.topic, replace(cue, is_sure=is_sure))
+    return {words: list(cues.values()) for words, cues in found.items()}
+
+
+def _with_everyday_words_in_english(passage: Passage) -> Passage:
+    words, content = list(passage.words), set(passage.content)
+    for place, word in enumerate(passage.words):
+        # In a script without spaces, a word may have been cut in two.
+        joined = "" if passage.gaps[place + 1] else "".join(passage.words[place : place + 2])
+        if english := _translations().get(joined) or _translation(word):
+            words[place] = english
+            content.add(place)
+    return replace(passage, words=words, content=sorted(content))
+
+
+@lru_cache(maxsize=20_000)
+def _translation(word: str) -> str | None:
+    stems = (f"{word[: len(word) - cut]}-" for cut in range(_LONGEST_ENDING + 1))
+    return next(filter(None, map(_translations().get, (word, *stems))), None)
+
+
+@cache
+def _translations() -> dict[str, str]:
+    lines = (files("mailassist_models") / "translations.txt").read_text(encoding="utf-8").splitlines()
+    entries = (line.partition(":") for line in lines if not line.startswith("#"))
+    return {word: english for english, _, words in entries for word in words.casefold().split()}
+
+
+def _translated_cues(passage: Passage) -> list[Hit]:
+    words, cues = list(shipped_glossary().translate(passage)), translatable_cues()
+    found: dict[frozenset[str], list[tuple[range, float]]] = defaultdict(list)
+    for place, word, trust in words:
+        found[frozenset([word])].append((range(place, place + 1), trust))
+    for (start, one, trust), (last, other, others_trust) in pairwise(words):
+        if last - start <= _FARTHEST_PAIR and one != other:
+            found[frozenset([one, other])].append((range(start, last + 1), min(trust, others_trust)))
+    hits = []
+    for key, occurrences in found.items():
+        if key in cues:
+            places, trust = max(occurrences, key=lambda each: each[1])
+            strength = trust * _strength(occurrences[0][0].start, len(occurrences))
+            # A name that is written as in English has been found already.
+            is_as_written = passage.words[places.start] in key
+            hits += [Hit(cue, places, strength) for cue in cues[key] if not (cue.is_name and is_as_written)]
+    return hits
+
+
+# Wording and manner
 
 
 def lexicon_rows(passage: Passage, limit: int) -> np.ndarray:
-    """Of the distinct words near the start that are among the lexicon's `limit` commonest."""
-    rows = np.unique(passage.rows[:_WORDS_READ])
+    """Finds the distinct words near the start that are among the lexicon's `limit` commonest."""
+    rows = np.unique(passage.rows[:_WORDS_IN_WORDING])
     return rows[(rows >= 0) & (rows < limit)]
 
 
 class Wording:
+    """Which ordinary English words a message holds. Vectors blur the difference between them."""
+
     def __init__(self, weights: np.ndarray) -> None:
-        """A weight for each of the lexicon's commonest words; zero leaves a word out."""
+        """Takes a weight for each of the lexicon's commonest words. Zero leaves a word out."""
         self._weights = weights
         self._columns = np.cumsum(weights > 0) - 1
         self.size = int(np.count_nonzero(weights))
 
     def of(self, passage: Passage) -> tuple[np.ndarray, np.ndarray]:
-        """A sparse vector of length one: its columns and their values."""
+        """Gives a sparse vector of length one, as its columns and their values."""
         rows = lexicon_rows(passage, len(self._weights))
         rows = rows[self._weights[rows] > 0]
         values = self._weights[rows]
-        return self._columns[rows], values / max(float(np.sqrt(values @ values)), 1e-9)
-
-
-class Clues(NamedTuple):
-    passage: Passage
-    meaning: Sense
-    hits: list[Hit]
-    cues: np.ndarray  # a row for each tag
-    manner: list[float]  # tells a newsletter from a note, whatever they are about
-
-
-def clues_of(subject: str, body: str, vectors: WordVectors) -> Clues:
-    passage = read(subject, body)
-    hits = find_cues(passage)
-    cues = np.zeros((len(taxonomy()), len(CUE_SIGNALS)), np.float32)
-    for hit in hits:
-        row, column = cues[hit.cue.topic], SURE if hit.cue.is_sure else HINT
-        row[column] += hit.strength
-        row[column + 1] += hit.strength * hit.cue.rare**2
-        row[column + 2] += hit.start < passage.subject_length
-        row[DISTINCT] += 1
-    return Clues(passage, vectors.meaning(passage), hits, cues, _manner(subject, body, passage))
+        return self._columns[rows], values / max(math.sqrt(values @ values), 1e-9)
 
 
 def _manner(subject: str, body: str, passage: Passage) -> list[float]:
-    length = len(passage.words) + 5
-    subject, body, marks = (
-        subject.lower(),
-        (body[:10_000] + body[10_000:][-3_000:]).lower(),
-        "".join(passage.gaps),
-    )
-    initials = "".join([word[0] for word in passage.written])
+    subject, marks = subject.lower(), "".join(passage.gaps)
     return [
         subject.startswith("re:"),
         subject.startswith("fw"),
-        "unsubscribe" in body,
-        math.sqrt(min(body.count("http"), 20)) / 3,
-        math.log(length) / 4,
-        *(3 * math.sqrt(sum(map(voice.__contains__, passage.words)) / length) for voice in _VOICES),
-        *(2 * math.sqrt(sum(map(kind, initials)) / length) for kind in (str.isdigit, str.isupper)),
+        math.sqrt(min(body.count("http", 0, 20_000), 20)) / 3,
+        math.log(len(passage.words) + 5) / 4,
         "?" in marks,
         "!" in marks,
         bool(_PRICE.search(marks)),
+        "nsubscribe" in body[:10_000] or "nsubscribe" in body[-3_000:],
+    ]
+
+
+def _english_manner(passage: Passage) -> list[float]:
+    length = len(passage.words) + 5
+    voices = [_VOICE_OF[word] for word in passage.words if word in _VOICE_OF]
+    initials = "".join([word[0] for word in passage.written])
+    return [
+        *(3 * math.sqrt(voices.count(voice) / length) for voice in range(len(_VOICES))),
+        *(2 * math.sqrt(sum(map(kind, initials)) / length) for kind in (str.isdigit, str.isupper)),
     ]

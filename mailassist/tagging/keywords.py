@@ -1,16 +1,19 @@
 """A message's keywords: TF-IDF phrases, weighed by their place and grammar, and shown as written."""
 
 import json
+import math
 from collections import Counter
 from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cache
 from importlib.resources import files
+from itertools import repeat
 
 import numpy as np
 
+from mailassist.embeddings.multilingual import folded, shipped_table
 from mailassist.tagging.passage import Passage, read
-from mailassist.tagging.words import Rarity, lexicon
+from mailassist.tagging.words import ENGLISH, Rarity, lexicon
 
 MAX_WORDS = 4
 _LINKS = frozenset(["of", "de"])  # the stop words that may stand inside a phrase
@@ -24,10 +27,28 @@ _DETERMINERS = _words("the a an my our your his her their its this these some an
 _BEFORE_VERBS = _words("to i we you they he she it will would can could should please not i'll don't")
 _PREPOSITIONS = _words("of for on in at with about from regarding")
 _CALENDAR = _words(
-    "monday tuesday wednesday thursday friday saturday sunday january february march april june july august"
-    " september october november december jan feb apr aug sep sept oct nov dec day days week weeks month"
-    " months year years morning afternoon evening night time hour hours minutes next last"
+    "monday tuesday wednesday thursday friday saturday sunday mon tue tues wed thu thur thurs fri sat"
+    " january february march april june july august september october november december"
+    " jan feb mar apr jun jul aug sep sept oct nov dec today tomorrow yesterday tonight noon"
+    " day days week weeks month months year years morning afternoon evening night time hour hours minutes"
+    " next last"
 )
+_DETERMINER, _BEFORE_VERB, _PREPOSITION, _CALENDAR_WORD = range(1, 5)
+_KINDS = {
+    word: kind
+    for kind, words in enumerate((_DETERMINERS, _BEFORE_VERBS, _PREPOSITIONS, _CALENDAR), _DETERMINER)
+    for word in words
+}
+# These are never a keyword, nor either end of one.
+_CHATTER = _words(
+    "gmt utc est edt cst cdt mst mdt pst pdt cet cest bst ist jst aest pm a.m p.m"
+    " howdy hiya heya greetings folks guys cheers thanx thx lol btw imho imo fwiw afaik iirc fyi asap pls plz"
+    " yep yup nope yeah hmm hmmm wow oops okay snip wrote writes gonna wanna gotta dont didnt doesnt"
+    " cant thats anybody anyone anything somebody someone something everybody everyone everything stuff"
+)
+# A word alone is a keyword only if it is mostly a noun, or rare enough to be a term.
+_LEAST_NOUN, _RARE_ENOUGH = 0.35, 0.85
+_LEAST_FOREIGN_WEIGHT = 0.35  # in the multilingual table, where a language's commonest words weigh little
 
 
 @dataclass(frozen=True)
@@ -50,34 +71,34 @@ def phrases(passage: Passage, rarity: Rarity) -> Phrases:
     word_stems = tuple(word.removesuffix("s") for word in words)
     stems = [word_stems[start:end] for start, end in zip(starts.tolist(), ends.tolist(), strict=True)]
 
-    def mean(values: np.ndarray) -> np.ndarray:
-        totals = np.concatenate([[0], values.cumsum()])
-        return (totals[ends] - totals[starts]) / lengths
-
-    def before(values: np.ndarray) -> np.ndarray:
-        return values[starts - 1] * joined[starts]
-
-    def after(values: np.ndarray) -> np.ndarray:
-        return values[ends % len(words)] * joined[ends]
-
     rare, noun, verb, adjective, adverb, name = lexicon().traits[passage.rows].T
     capital = np.array([word[0].isupper() for word in passage.written], bool) & content
-    acronym = np.array([word.isupper() for word in passage.written], bool) & content
+    acronym = np.fromiter(map(str.isupper, passage.written), bool, len(words)) & content
     proper = capital & (joined[:-1] | (name > 0.5))
     noun = np.maximum(noun, proper) * content
     verb = verb * ~proper
-    idf = np.log(rarity.shares(words) + 0.004) / np.log(0.004)
-    frequency = np.log(_counts(word_stems)) * content
-    in_subject = _among(word_stems, frozenset(word_stems[: passage.subject_length])) & content
-    repeats = np.log(_counts(stems))
-    signals = {
-        "tf-idf": mean(frequency * idf),
-        "rare in the library": mean(idf),
-        "rare in English": mean(rare),
+    idf = np.log(rarity.shares(words) + 0.004) / math.log(0.004)
+    kinds = np.fromiter(map(_KINDS.get, words, repeat(0)), int, len(words))
+    averaged = {
+        "tf-idf": np.log(_counts(word_stems)) * content * idf,
+        "rare in the library": idf,
+        "rare in English": rare,
+        "words in the subject": _among(word_stems, frozenset(word_stems[: passage.subject_length])) & content,
+        "verbs": verb,
+        "adverbs": adverb,
+        "names": name,
+        "capitals": proper,
+        "acronyms": acronym,
+        "calendar words": kinds == _CALENDAR_WORD,
+    }
+    totals = np.zeros((len(averaged), len(words) + 1))
+    np.cumsum(list(averaged.values()), axis=1, out=totals[:, 1:])
+    before, after, is_inside, goes_on = starts - 1, ends % len(words), joined[starts], joined[ends]
+    kind_before, is_lone, repeats = kinds[before] * is_inside, lengths == 1, np.log(_counts(stems))
+    signals = dict(zip(averaged, (totals[:, ends] - totals[:, starts]) / lengths, strict=True)) | {
         "last word rare": rare[lasts],
-        "word repeats": repeats * (lengths == 1),
-        "phrase repeats": repeats * (lengths > 1),
-        "words in the subject": mean(in_subject),
+        "word repeats": repeats * is_lone,
+        "phrase repeats": repeats * ~is_lone,
         "stands in the subject": starts < passage.subject_length,
         "late": np.log1p(starts / 20),
         "two words": lengths == 2,
@@ -85,21 +106,16 @@ def phrases(passage: Passage, rarity: Rarity) -> Phrases:
         "four words": lengths == 4,
         "ends in a noun": noun[lasts],
         "starts with a verb": verb[starts],
-        "verbs": mean(verb),
-        "adverbs": mean(adverb),
-        "names": mean(name),
-        "lone name": name[starts] * (lengths == 1),
-        "capitals": mean(proper),
-        "acronyms": mean(acronym),
-        "calendar words": mean(_among(words, _CALENDAR)),
-        "after a determiner": before(_among(words, _DETERMINERS)),
-        "after a preposition": before(_among(words, _PREPOSITIONS)),
-        "where a verb would be": before(_among(words, _BEFORE_VERBS)) * verb[starts],
-        "cut from a modifier": before((noun + adjective) * content),
-        "cut from a noun": after(noun),
-        "cuts a name": before(proper) * proper[starts] + after(proper) * proper[lasts],
-        "opens a clause": ~joined[starts],
-        "closes a clause": ~joined[ends],
+        "lone name": name[starts] * is_lone,
+        "after a determiner": kind_before == _DETERMINER,
+        "after a preposition": kind_before == _PREPOSITION,
+        "where a verb would be": (kind_before == _BEFORE_VERB) * verb[starts],
+        "cut from a modifier": ((noun + adjective) * content)[before] * is_inside,
+        "cut from a noun": noun[after] * goes_on,
+        "cuts a name": (proper[before] & is_inside & proper[starts])
+        | (proper[after] & goes_on & proper[lasts]),
+        "opens a clause": ~is_inside,
+        "closes a clause": ~goes_on,
     }
     return Phrases(passage, starts, ends, stems, signals)
 
@@ -126,9 +142,9 @@ def _counts(items: list[tuple[str, ...]] | tuple[str, ...]) -> np.ndarray:
 
 
 def keywords(subject: str, body: str, rarity: Rarity, count: int = 5) -> list[str]:
-    """Up to `count` phrases of the message, best first."""
+    """Picks up to `count` phrases of the message, best first."""
     passage = read(subject, body)
-    return [] if passage.empty.all() else best_phrases(phrases(passage, rarity), shipped_weights(), count)
+    return best_phrases(phrases(passage, rarity), shipped_weights(), count) if passage.content else []
 
 
 def best_phrases(found: Phrases, weights: Mapping[str, float], count: int) -> list[str]:
@@ -138,11 +154,26 @@ def best_phrases(found: Phrases, weights: Mapping[str, float], count: int) -> li
     for index in np.argsort(-scores, kind="stable").tolist():
         if len(chosen) == count:
             break
-        stems = set(found.stems[index])
-        if not any(_repeats(stems, other) for other in taken):
+        stems, start, end = set(found.stems[index]), found.starts.item(index), found.ends.item(index)
+        if not any(_repeats(stems, other) for other in taken) and _is_telling(found.passage, start, end):
             taken.append(stems)
-            chosen.append(found.passage.text(found.starts[index], found.ends[index]).removesuffix("'s"))
+            chosen.append(found.passage.text(start, end).removesuffix("'s"))
     return chosen
+
+
+def _is_telling(passage: Passage, start: int, end: int) -> bool:
+    """Rules out dates, chatter and lone verbs, adjectives and adverbs, however well they score."""
+    words = passage.words[start:end]
+    if words[0] in _CHATTER or words[-1] in _CHATTER or _CALENDAR.issuperset(words):
+        return False
+    if len(words) > 1:
+        return True
+    if passage.language != ENGLISH or words[0] not in lexicon().rows:
+        row = shipped_table().row(folded(words[0]))
+        return row is None or shipped_table().weight(row) >= _LEAST_FOREIGN_WEIGHT
+    rare, noun, _, _, adverb, name = lexicon().traits[passage.rows[start]].tolist()
+    is_name = name > 0.5 and passage.written[start][0].isupper()
+    return adverb < 0.5 and (noun >= _LEAST_NOUN or rare >= _RARE_ENOUGH or is_name)
 
 
 @cache

@@ -26,14 +26,17 @@ _QUOTE_START = re.compile(
     r"|please respond to|hash: sha|.{0,60} on \d\d/\d\d/\d{2,4} \d\d:\d\d"
     r"|[\d/]{8,10} [\d:]{5,8}(?: [ap]m)?(?: -*)?$|[\d: ]{0,9}[ap]m -{4}|[\w .'-]{1,40}@[\w @]{1,30}$"
     r"|on \w{3,9},? .{0,20}\d{4}.{0,40}\d:\d\d|am .{6,40} schrieb |quoting .{1,80}:$"
+    # Gmail wraps its long attribution lines, which parts the date from the closing "wrote:".
+    r"|(?:il giorno|le|el|em|op|den|w dniu) .{0,30}\d{4}.{0,16} \d\d?:\d\d"
 )
 _ATTRIBUTION_ENDS = (
     *("wrote:", "wrote :", "writes:", "schrieb:", "écrit :", "escribió:", "escreveu:", "scritto:"),
     *("пишет:", "написал:", "написал(а):", "写道：", "写道:"),
 )
 _GREETING = re.compile(
-    r"(?:hi|hello|hey|dear|good (?:morning|afternoon|evening)|hallo|liebe[rs]?|sehr geehrte[rs]?|guten tag"
-    r"|bonjour|salut|ch[eè]re?|hola|estimad[oa]|ciao|olá|beste|привет|здравствуйте|уважаем(?:ый|ая))"
+    r"(?:hi|hello|hey|howdy|greetings|dear|good (?:morning|afternoon|evening)|hallo|liebe[rs]?"
+    r"|sehr geehrte[rs]?|guten tag|bonjour|salut|ch[eè]re?|hola|estimad[oa]|ciao|olá|beste"
+    r"|привет|здравствуйте|уважаем(?:ый|ая))"
     r"\b,?(?: [\w.'’-]{1,20}){0,3} ?(?:[,:!]|$)",
     re.IGNORECASE,
 )

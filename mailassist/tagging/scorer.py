@@ -5,7 +5,7 @@ A linear map learned from labelled mail corrects the tags that had some. A small
 """
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, fields
 from functools import cache, cached_property
 from importlib.resources import files
 
@@ -33,7 +33,7 @@ class Scorer:
     word_corrections: np.ndarray  # the same for the wording
     hidden: np.ndarray
     output: np.ndarray
-    typical: np.ndarray  # the direction that all mail's meanings share
+    typical: np.ndarray  # the direction that all mail's senses share
     surprise: np.ndarray  # of each tag: -log of how often it fits
 
     @cached_property
@@ -55,43 +55,50 @@ class Scorer:
 
     def likenesses(self, batch: Sequence[Clues], chances: np.ndarray) -> np.ndarray:
         """Unit vectors whose products say how alike two messages are."""
-        meanings = np.array([each.meaning.vector for each in batch])
-        particular = meanings - np.outer(meanings @ self.typical, self.typical)
+        senses = np.array([each.sense.vector for each in batch])
+        particular = senses - np.outer(senses @ self.typical, self.typical)
         return unit_rows(
             np.hstack([unit_rows(particular), _TAGS_IN_LIKENESS * unit_rows(chances * self.surprise)])
         )
 
 
 @cache
-def shipped_scorer() -> Scorer:
+def shipped_scorer(in_english: bool) -> Scorer:
+    """Loads the scorer for English mail, or the one for every other language."""
+    prefix = "english_" if in_english else "other_"
     with (files("mailassist_models") / "tag-scorer.npz").open("rb") as file, np.load(file) as arrays:
-        return Scorer(**{name: arrays[name].astype(np.float32) for name in arrays})
+        return Scorer(*(arrays[prefix + field.name].astype(np.float32) for field in fields(Scorer)))
 
 
 def tag_signals(batch: Sequence[Clues], tag_vectors: np.ndarray) -> np.ndarray:
     """Indexed by signal, message and tag."""
-    counts = np.moveaxis(np.array([each.cues for each in batch]), 2, 0)
-    cues = np.log1p(np.ascontiguousarray(counts))
-    cosine = 3 * np.array([each.meaning.vector for each in batch]) @ tag_vectors.T
+    counts = np.array([each.cues for each in batch]).transpose(2, 0, 1).copy()
+    cues = np.log1p(counts)
+    cosine = 3 * np.array([each.sense.vector for each in batch]) @ tag_vectors.T
     cue_mass = counts[SURE] + 0.4 * counts[HINT]
     support = cues[SURE] + 0.4 * cues[HINT] + cosine
-    parents, has_children = _parents(), np.isin(np.arange(len(tag_vectors)), _parents())
+    parents, mean = _parents(), cosine.mean(axis=1, keepdims=True)
+    spread = np.sqrt(np.vecdot(cosine - mean, cosine - mean) / len(parents))[:, None]
     others = [
         cosine,
         cosine - 3 * np.array([_pull_of_cues(each, tag_vectors) for each in batch]),
-        (cosine - cosine.mean(axis=1, keepdims=True)) / (3 * cosine.std(axis=1, keepdims=True) + 1e-6),
+        (cosine - mean) / (3 * spread + 1e-6),
         cosine - cosine.max(axis=1, keepdims=True),
         support - support.max(axis=1, keepdims=True),
         np.log1p(_over_descendants(np.add, cue_mass)),
         _over_descendants(np.maximum, support),
         np.where(parents >= 0, support[:, parents], 0),
         np.where(parents >= 0, cosine[:, parents], cosine),
-        np.log1p([[len(each.meaning.places)] for each in batch]) / 3,
+        np.log1p([[len(each.sense.places)] for each in batch]) / 3,
         np.log1p(cue_mass.sum(axis=1, keepdims=True)) / 2,
         parents < 0,
-        has_children,
+        np.bincount(_families()[0], minlength=len(parents)),  # one for a tag with children
     ]
-    return np.array([*cues, *np.broadcast_arrays(*others)], np.float32)
+    signals = np.empty((len(cues) + len(others), *cosine.shape), np.float32)
+    signals[: len(cues)] = cues
+    for place, signal in enumerate(others, len(cues)):
+        signals[place] = signal
+    return signals
 
 
 def first_guesses(signals: np.ndarray, weights: np.ndarray) -> np.ndarray:
@@ -99,15 +106,15 @@ def first_guesses(signals: np.ndarray, weights: np.ndarray) -> np.ndarray:
 
 
 def profiles(batch: Sequence[Clues], guesses: np.ndarray) -> np.ndarray:
-    meanings = np.array([each.meaning.vector for each in batch])
+    senses = np.array([each.sense.vector for each in batch])
     manners = np.array([each.manner for each in batch]) * _MANNER_SCALE
     constant = np.full((len(batch), 1), _CONSTANT)
-    return np.hstack([meanings, manners, np.sqrt(guesses) * _GUESS_SCALE, constant], dtype=np.float32)
+    return np.hstack([senses, manners, np.sqrt(guesses) * _GUESS_SCALE, constant], dtype=np.float32)
 
 
 def network_inputs(signals: np.ndarray, guesses: np.ndarray, corrections: np.ndarray) -> np.ndarray:
-    errors, labels = np.split(corrections, 2, axis=1)
-    corrected = np.clip(guesses + errors, 0, 1)
+    errors, labels = corrections[:, : guesses.shape[1]], corrections[:, guesses.shape[1] :]
+    corrected = (guesses + errors).clip(0, 1)
     of_parent = np.where(_parents() >= 0, corrected[:, _parents()], 1)
     learned = [5 * errors, 5 * labels, 3 * of_parent, 3 * _over_descendants(np.maximum, corrected)]
     return np.concatenate([signals, learned], dtype=np.float32)
@@ -115,10 +122,10 @@ def network_inputs(signals: np.ndarray, guesses: np.ndarray, corrections: np.nda
 
 def _pull_of_cues(clues: Clues, tag_vectors: np.ndarray) -> np.ndarray:
     """How much of each tag's cosine is owed to its own cues. The rest says whether their context agrees."""
-    parts = {place: index for index, place in enumerate(clues.meaning.places)}
+    parts = {place: index for index, place in enumerate(clues.sense.places)}
     pairs = {(hit.cue.topic, parts[place]) for hit in clues.hits for place in hit.places if place in parts}
     tags, words = np.array(list(pairs), int).reshape(-1, 2).T
-    return np.bincount(tags, np.vecdot(tag_vectors[tags], clues.meaning.parts[words]), len(tag_vectors))
+    return np.bincount(tags, np.vecdot(tag_vectors[tags], clues.sense.parts[words]), len(tag_vectors))
 
 
 def _layer(inputs: np.ndarray, weights: np.ndarray) -> np.ndarray:

@@ -5,23 +5,20 @@ from typing import NamedTuple
 
 import numpy as np
 
-from mailassist.tagging.clues import Clues, clues_of, shipped_vectors
-from mailassist.tagging.passage import is_english
+from mailassist.tagging.clues import Clues, clues_of
 from mailassist.tagging.scorer import Scorer, shipped_scorer
 from mailassist.tagging.taxonomy import taxonomy
 
 MAX_TAGS = 5
 MAX_REASONS = 3
 # A likely tag is always shown. Possible ones are added only until about two can be expected to fit.
-_LIKELY, _POSSIBLE, _ENOUGH = 0.8, 0.35, 2.0
-# A tag that only repeats what its child says goes after the others.
-_REPEAT_PENALTY = 0.25
-
-Found = dict[str, Sequence[str]]  # best first, with the words that led to each
-
+_LIKELY, _POSSIBLE, _ENOUGH = 0.7, 0.18, 1.9
+_WORTH_ITS_PARENT = 0.8  # of the parent's chance
 # How alike two messages must be for an edit to carry over. A missing tag does less harm than a wrong one.
 _TO_ADD, _TO_REMOVE = 0.65, 0.55
 _SAME_SENDER_BONUS = 0.2
+
+Found = dict[str, Sequence[str]]  # best first, with the words that led to each
 
 
 class Reading(NamedTuple):
@@ -31,45 +28,54 @@ class Reading(NamedTuple):
 
 
 def read_messages(texts: Iterable[tuple[str, str]]) -> list[Reading]:
-    """For each subject and body, with the shipped models. Many at once are faster."""
-    return readings([clues_of(subject, body, shipped_vectors()) for subject, body in texts], shipped_scorer())
+    """Reads each subject and body with the shipped models. Many at once are faster."""
+    batch = [clues_of(subject, body) for subject, body in texts]
+    found: dict[int, Reading] = {}
+    for in_english in {clues.in_english for clues in batch}:
+        alike = {place: clues for place, clues in enumerate(batch) if clues.in_english == in_english}
+        found.update(zip(alike, readings(list(alike.values()), shipped_scorer(in_english)), strict=True))
+    return [found[place] for place in range(len(batch))]
 
 
 def readings(batch: Sequence[Clues], scorer: Scorer) -> list[Reading]:
-    if not batch:
-        return []
     chances = scorer.chances(batch)
     return [
         Reading(
             {taxonomy()[tag].name: _reasons(clues, tag, scorer) for tag in choose(row)},
             likeness,
-            _nearest_words(clues, clues.meaning.vector),
+            _nearest_words(clues, clues.sense.vector),
         )
-        if clues.meaning.places and is_english(clues.passage)
+        if clues.sense.places
         else Reading({}, 0 * likeness, [])
         for clues, row, likeness in zip(batch, chances, scorer.likenesses(batch, chances), strict=True)
     ]
 
 
 def choose(chances: np.ndarray) -> list[int]:
+    """Picks the tags to show, best first. The parents of others come last, as far as there is room."""
     topics = taxonomy()
-    chance = {tag: float(chances[tag]) for tag in np.flatnonzero(chances >= _POSSIBLE).tolist()}
-    passing, expected = [], 0.0
-    for tag in sorted(chance, key=lambda tag: (-chance[tag], -len(topics[tag].parents))):
-        if chance[tag] >= _LIKELY or expected < _ENOUGH:
-            passing.append(tag)
-            expected += chance[tag]
-    repeats = {parent for tag in passing for parent in topics[tag].parents}
-    passing.sort(key=lambda tag: _REPEAT_PENALTY * (topics[tag].name in repeats) - chance[tag])
-    return passing[:MAX_TAGS]
+    chance = {tag: chances.item(tag) for tag in np.flatnonzero(chances >= _POSSIBLE).tolist()}
+    own: dict[str, int] = {}  # None of these is another's parent.
+    parents: dict[str, int] = {}
+    for tag in sorted(chance, key=lambda tag: (-chance[tag], len(topics[tag].parents))):
+        above = [name for name in topics[tag].parents if name in own]
+        if above:
+            # A child takes its parent's place, so it must be worth the risk.
+            if chance[tag] < _WORTH_ITS_PARENT * chance[own[above[0]]]:
+                continue
+            parents[above[0]] = own.pop(above[0])
+        elif chance[tag] < _LIKELY and sum(map(chance.__getitem__, own.values())) >= _ENOUGH:
+            continue
+        own[topics[tag].name] = tag
+    return [*own.values(), *sorted(parents.values(), key=lambda tag: -chance[tag])][:MAX_TAGS]
 
 
 def _nearest_words(clues: Clues, vector: np.ndarray) -> list[str]:
     """The message's words that pull it most towards `vector`, as written."""
-    pulls = clues.meaning.parts @ vector
+    pulls = clues.sense.parts @ vector
     best = np.argsort(-pulls)[:MAX_REASONS].tolist()
     strong = best[:1] + [word for word in best[1:] if pulls[word] > pulls[best[0]] / 2]
-    places = [clues.meaning.places[word] for word in strong]
+    places = [clues.sense.places[word] for word in strong]
     return [clues.passage.written[place] for place in dict.fromkeys(places)]
 
 
@@ -83,7 +89,7 @@ def _reasons(clues: Clues, tag: int, scorer: Scorer) -> list[str]:
     hits.sort(key=lambda hit: -hit.strength * hit.cue.rare * (1 + 2 * hit.cue.is_sure))
     reasons: list[str] = []
     for hit in hits:
-        text = " ".join(clues.passage.text(hit.start, hit.places.stop).split())
+        text = " ".join(clues.passage.text(hit.places.start, hit.places.stop).split())
         if not any(text.lower() in other.lower() or other.lower() in text.lower() for other in reasons):
             reasons.append(text)
         if len(reasons) == MAX_REASONS:

@@ -24,6 +24,9 @@ class Lexicon:
     rows: dict[str, int]
     traits: np.ndarray  # a row a word, a column a trait; the last row stands for any unknown word
 
+    def trait(self, word: str, name: str) -> float:
+        return self.traits.item(self.rows.get(word, -1), TRAITS.index(name))
+
 
 @cache
 def lexicon() -> Lexicon:

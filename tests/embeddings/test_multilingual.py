@@ -1,5 +1,6 @@
 import subprocess
 import sys
+from importlib.resources import files
 
 import numpy as np
 import pytest
@@ -57,3 +58,9 @@ def test_the_vectors_need_numpy_alone():
         "print({'numba', 'sklearn', 'scipy', 'torch'} & set(sys.modules))"
     )
     assert subprocess.check_output([sys.executable, "-c", code], text=True).strip() == "set()"
+
+
+def test_all_shipped_models_stay_under_60_megabytes():
+    assert (
+        sum(len(each.read_bytes()) for each in files("mailassist_models").iterdir() if each.is_file()) < 60e6
+    )

@@ -19,6 +19,7 @@ from mailassist.services.tags import (
 )
 from mailassist.store.library import Library
 from mailassist.store.mail import original
+from mailassist.store.migrate import MIGRATIONS
 from tests.mailboxes import add_mail, mail
 
 GAME = ("Warriors game", "I have two tickets to the Warriors game on Thursday. Are you in?")
@@ -201,3 +202,39 @@ def test_removing_an_account_removes_its_tags(library, game):
     add_tag(library, [game], "Mine")
     remove_account(library, 1)
     assert tag_counts(library) == []
+
+
+def test_telling_tags_are_paths_without_what_most_mail_has(library):
+    patches = [mail(f"Compiler bug {n}", "The Python source code gives a traceback.") for n in range(60)]
+    *_, game = add_mail(library, {"Inbox": [*patches, mail(*GAME)]})
+    [router] = add_mail(library, {"Inbox": [mail("Router", "The wifi router drops my VPN over ethernet.")]})
+    update_tags(library)
+
+    def paths(message):
+        parsed = parse_message(original(library, message))
+        return [tag.path for tag in Describer(library).telling_tags(message, parsed)]
+
+    assert "sport › basketball" in paths(game) and "sport" not in paths(game)
+    assert "computer networks" in paths(router)
+    assert router in tagged_ids(library, "technology")
+    assert "technology" in {count.name for count in tag_counts(library)}
+    assert ("computer networks", None, 1) in tag_counts(library, telling=True)
+    add_tag(library, [router], "technology")
+    assert paths(router)[0] == "technology"
+
+
+def test_an_upgrade_tags_again_and_keeps_edits_renames_and_bans(library, ids):
+    game, flight, hotel = ids
+    update_tags(library)
+    add_tag(library, [hotel], "mine")
+    remove_tag(library, [game], "tickets")
+    rename_tag(library, "flight", "planes")
+    ban_tag(library, "travel")
+    with library.transaction():
+        # An earlier version had no "booking", so the user could make a tag of that name.
+        library.db.execute("INSERT INTO tag_edits VALUES (NULL, ?, 'Booking', 1)", (game,))
+    library.db.executescript(next(each for each in MIGRATIONS if "007_tags" in each.name).read_text())
+    assert update_tags(library) == 3
+    assert "Booking" in names(library, game) and "tickets" not in names(library, game)
+    assert "planes" in names(library, flight) and "travel" not in names(library, flight)
+    assert {"mine", "Booking"} <= set(names(library, hotel))

@@ -50,6 +50,14 @@ def test_other_languages(body, wanted, stop_words):
     assert not set(stop_words.split()) & {word.lower() for keyword in shown for word in keyword.split()}
 
 
+def test_dates_chatter_and_lone_verbs_are_no_keywords():
+    assert found("Howdy, I finally did find it, on 12 NOV at 10:00 GMT: the trombone.") == ["trombone"]
+
+
+def test_a_language_without_a_list_loses_its_commonest_words():
+    assert set(found("Hotelli on hyvä, mutta lasku ei ole maksettu.")) == {"Hotelli", "lasku", "maksettu"}
+
+
 def test_a_foreign_stop_word_is_a_word_in_english():
     assert "war" in found("They wrote about the war, and what the war did to us.")
 

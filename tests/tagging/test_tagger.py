@@ -1,14 +1,15 @@
 from collections import Counter
+from importlib.resources import files
 
 import numpy as np
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from building.tag_glossary import glossary_terms
 from building.tag_scorer import fit_scorer, label_matrix, tag_vectors
-from building.word_vectors import vocabulary
-from mailassist.tagging.clues import WordVectors, clues_of, shipped_vectors
-from mailassist.tagging.passage import read
+from mailassist.embeddings.multilingual import shipped_table
+from mailassist.tagging.clues import clues_of
 from mailassist.tagging.scorer import shipped_scorer
 from mailassist.tagging.tagger import MAX_TAGS, read_messages, readings
 from mailassist.tagging.taxonomy import taxonomy
@@ -25,7 +26,11 @@ HOME_MAIL = {
         "Trip on Friday",
         "Please return the permission slip to your child's teacher with the homework.",
     ),
-    "account security": ("Your verification code", "Use 771204 to sign in. Never share your password."),
+    "sign-in code": ("Your verification code", "Use 771204 to sign in. Never share your password."),
+    "delivery": ("On its way", "The courier will bring your parcel on Tuesday. Track it with this number."),
+    "booking": ("Confirmed", "Your reservation for two guests is confirmed. The booking reference is K4."),
+    "service notice": ("Sunday night", "Expect an outage of an hour while we carry out planned maintenance."),
+    "classifieds": ("Moving sale", "Sofa $90, table $40, both in good condition. Make me an offer."),
     "job interview": ("Interview on Tuesday", "Our recruiter would like to book a phone screen with you."),
     "banking": ("Statement ready", "The statement for your savings account is in online banking."),
 }
@@ -55,7 +60,7 @@ def test_a_tag_names_the_words_that_led_to_it():
     ],
 )
 def test_words_outside_every_cue_list_lead_to_a_tag(tag, text):
-    assert not clues_of("", text, shipped_vectors()).hits
+    assert not clues_of("", text).hits
     assert all(word in text for word in tags("", text)[tag])
 
 
@@ -74,28 +79,34 @@ def test_signatures_and_disclaimers_give_no_tags():
 
 
 @pytest.mark.parametrize(
-    "text",
+    ("tag", "text"),
     [
-        "Ihr Hotel in Berlin ist gebucht, und das Ticket für den Bus liegt an der Rezeption.",
-        "Votre train pour Paris est en retard, et le restaurant de la gare est fermé.",
-        "Hotelli on varattu ja taksi odottaa sinua lentokentällä huomenna aamulla.",
-        "Tiket konser dan hotel sudah dipesan, tolong transfer uangnya lewat bank besok.",
-        "Váš hotel je rezervován a taxi přijede zítra ráno na letiště.",
-        "உங்கள் hotel முன்பதிவு உறுதி செய்யப்பட்டது நன்றி",
-        "您的 hotel 已经预订，我们明天在机场见。",
-        "",
-        "12345 67890",
+        ("invoice", "Anbei die Rechnung für März. Bitte überweisen Sie den Betrag bis Freitag."),
+        ("flight", "Votre vol pour Lisbonne est retardé. Présentez-vous à l'aéroport avec vos bagages."),
+        ("hotel", "Hotelli on varattu kahdeksi yöksi, ja huone on valmis kello kolme."),
+        ("concert", "Tiket konser sudah dipesan, bandnya mulai bermain jam delapan."),
+        ("dentist", "Váš zubař vás čeká v pondělí, podívá se na ten bolavý zub."),
+        ("soccer", "Наша футбольная команда забила два гола в финале чемпионата."),
+        ("hotel", "您的酒店已经预订，房间在三楼。"),
+        ("meeting", "明日の会議は十時からです。議題を確認してください。"),
+        ("school", "اجتماع المعلمين في المدرسة يوم الأحد لمناقشة واجبات التلاميذ"),
     ],
 )
-def test_other_languages_and_empty_mail_get_none(text):
+def test_other_languages_get_the_same_tags_with_their_own_words_as_reasons(tag, text):
+    assert not clues_of("", text).in_english
+    assert all(word in text for word in tags("", text)[tag])
+
+
+@pytest.mark.parametrize("text", ["", "12345 67890"])
+def test_mail_without_words_gets_none(text):
     (reading,) = read_messages([("", text)])
     assert reading.tags == {}
     assert not reading.likeness.any()
 
 
 def test_a_batch_gives_the_same_tags_as_single_messages():
-    together = [reading.tags for reading in read_messages(HOME_MAIL.values())]
-    assert together == [tags(*text) for text in HOME_MAIL.values()]
+    texts = [("Facture", "Merci de payer la facture."), *HOME_MAIL.values()]
+    assert [reading.tags for reading in read_messages(texts)] == [tags(*text) for text in texts]
 
 
 @settings(max_examples=60, derandomize=True, deadline=None)
@@ -114,16 +125,13 @@ def test_the_taxonomy_names_each_tag_once():
 
 
 def test_the_shipped_models_were_built_from_this_taxonomy_and_lexicon():
-    assert np.allclose(tag_vectors(shipped_vectors()), shipped_scorer().tag_vectors, atol=1e-3)
+    assert np.allclose(tag_vectors(), shipped_scorer(True).tag_vectors, atol=1e-3)
 
 
-def test_packing_keeps_a_vector_s_direction():
-    words = vocabulary()
-    unit = np.random.default_rng(0).normal(size=(len(words), 32)) / np.sqrt(32)
-    vectors = WordVectors(WordVectors.to_arrays(words, unit))
-    for word in ("garden", words[-1]):
-        exact = unit[words.index(word)]
-        assert vectors.meaning(read(word, "")).vector @ exact > 0.97 * np.linalg.norm(exact)
+def test_the_glossary_was_built_from_this_taxonomy_and_table():
+    with (files("mailassist_models") / "tag-glossary.npz").open("rb") as file, np.load(file) as arrays:
+        assert arrays["terms"].tobytes().decode().splitlines() == glossary_terms()
+        assert len(arrays["nearest"]) == len(shipped_table())
 
 
 def test_fitting_learns_a_tag_that_no_cue_gives():
@@ -133,7 +141,7 @@ def test_fitting_learns_a_tag_that_no_cue_gives():
         "taxes": "tax return IRS",
     }
     texts = [f"the {words} of {day}" for words in examples.values() for day in range(30)]
-    batch = [clues_of("", text, shipped_vectors()) for text in texts]
+    batch = [clues_of("", text) for text in texts]
     fits = label_matrix([[tag] for tag in examples for _ in range(30)])
-    scorer = fit_scorer(batch, fits, np.arange(len(batch)) % 2, shipped_scorer().tag_vectors)
+    scorer = fit_scorer(batch, fits, np.arange(len(batch)) % 2, shipped_scorer(True).tag_vectors)
     assert "golf" in readings(batch[:1], scorer)[0].tags
