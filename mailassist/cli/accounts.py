@@ -88,7 +88,7 @@ def add(name: str, yes: bool, **options: Any) -> None:
     elif provider := provider_of(user):
         server = Server(provider.host, user, provider.port, provider.starttls)
     else:
-        server = _looked_up(user, options, yes)
+        server = _looked_up(user if "@" in user else name, options, yes)
     server = _changed(server, options)
     provider = provider_at(server.host, server.port)
     if provider and provider.hint and provider.takes_password and not server.oauth:
@@ -128,8 +128,8 @@ def remove(name: str, yes: bool) -> None:
         if not yes:
             click.confirm(f"Remove {name} and its mail from the library?{warning}", abort=True, err=True)
         with progress_bar() as progress:
-            remove_account(library, found.id, progress)
-    say(f"Removed {name}.")
+            notes = remove_account(library, found.id, progress)
+    say(" ".join([f"Removed {name}.", *notes]))
 
 
 @account.command()

@@ -1,28 +1,47 @@
-"""Lists, adds, edits and removes accounts."""
+"""Lists, adds, edits, checks and removes accounts."""
 
+from copy import copy
 from functools import partial
 
 from PySide6.QtCore import QStandardPaths, Qt, QTimer, Signal
-from PySide6.QtWidgets import QComboBox, QFileDialog, QFormLayout, QLineEdit, QSizePolicy, QSpinBox, QWidget
+from PySide6.QtWidgets import (
+    QComboBox,
+    QDialogButtonBox,
+    QFileDialog,
+    QFormLayout,
+    QLineEdit,
+    QPlainTextEdit,
+    QSizePolicy,
+    QSpinBox,
+    QWidget,
+)
 
-from mailassist.gui.calls import Failure
+from mailassist.gui.calls import Failure, Task
 from mailassist.gui.context import Context
-from mailassist.gui.look.dialogs import Dialog, confirm
+from mailassist.gui.look.dialogs import Dialog, confirm, fixed_text, tell
 from mailassist.gui.look.lists import Entry, ListPage
 from mailassist.gui.look.widgets import Button, column, label, panel, row
-from mailassist.gui.runner import LIBRARY, NETWORK, Job
+from mailassist.gui.runner import LIBRARY, NETWORK, Job, Then
 from mailassist.gui.session import Session
 from mailassist.gui.text import messages, tr, trn
 from mailassist.gui.watchers import Watchers
-from mailassist.records import Account
-from mailassist.services.accounts import remove_account, save_account, server_of
+from mailassist.log import LOG_NAME, versions
+from mailassist.progress import Progress
+from mailassist.records import Account, Diagnosis
+from mailassist.services.accounts import credentials_for, remove_account, save_account, server_of
+from mailassist.services.diagnosis import check_account
+from mailassist.services.library import Library
 from mailassist.services.servers import (
+    FOLDER_CHOICES,
     OAUTH_PROVIDERS,
     STARTTLS_PORT,
     TLS_PORT,
     Credentials,
+    Discovered,
     Provider,
     Server,
+    Untrusted,
+    find_server,
     provider_at,
     provider_of,
 )
@@ -50,12 +69,19 @@ class AccountForm(QWidget):
         self.client_id = QLineEdit()
         self.client_secret = QLineEdit(echoMode=QLineEdit.EchoMode.Password)
         self.hint = label(wrap=True)
-        self.host = QLineEdit(placeholderText="imap.example.org")
+        self.host = QLineEdit(placeholderText=tr("Leave it empty to have it found"))
         self.port = QSpinBox(minimum=1, maximum=65535, value=TLS_PORT)
         self.port.setButtonSymbols(QSpinBox.ButtonSymbols.NoButtons)
         self.security = QComboBox()
         self.security.addItems(["TLS", "STARTTLS"])
         self.ca_file = QLineEdit(placeholderText=tr("Only for a private server or a bridge"))
+        self._fingerprint = ""
+        self._trusted = label(kind="muted")
+        self._trusted_box = panel(row(self._trusted, None, Button(tr("Forget"), lambda: self.trust(""))))
+        self.folders = QComboBox()
+        choices = (tr("Your own mail"), tr("Shared mailboxes too"), tr("Even folders that hold no mail"))
+        for text, choice in zip(choices, FOLDER_CHOICES, strict=True):
+            self.folders.addItem(text, choice)
         self.name = QLineEdit()
         self._hint_box = panel(column(self.hint, margins=(10, 8, 10, 8)), "note")
         self._token_command = ""  # set on the command line, for an account with OAuth
@@ -64,6 +90,7 @@ class AccountForm(QWidget):
 
         self.user.textChanged.connect(self._follow_address)
         self.host.textEdited.connect(lambda text: setattr(self, "_is_filled_in", not text))
+        self.host.textChanged.connect(lambda _: self.trust(""))  # A certificate is trusted for one server.
         self.security.currentIndexChanged.connect(self._follow_security)
         self.method.currentIndexChanged.connect(self._refresh)
         self.port.valueChanged.connect(self._refresh)
@@ -86,6 +113,8 @@ class AccountForm(QWidget):
             else oauth and self._token_command,
             oauth=oauth,
             client_id=self.client_id.text().strip() if oauth else "",
+            fingerprint=self._fingerprint,
+            folders=self.folders.currentData(),
         )
 
     @property
@@ -100,6 +129,24 @@ class AccountForm(QWidget):
         has_method = self.method.currentData() == PASSWORD or server.password_command or server.client_id
         return bool(server.user and server.host and has_method)
 
+    @property
+    def lacks_only_server(self) -> bool:
+        return "@" in self.user.text().strip()[1:-1] and not self.host.text().strip()
+
+    def trust(self, fingerprint: str) -> None:
+        self._fingerprint = fingerprint
+        self._trusted.setText(tr("Trusted by its fingerprint, {start}…", start=fingerprint[:17]))
+        self._refresh()
+
+    def offer(self, address: str, server: Server) -> None:
+        """Fills in a server that was found for a new account."""
+        self._is_filled_in = False
+        self.user.setText(server.user)
+        self.name.setText(self.name.text() or (address if address != server.user else ""))
+        provider = provider_at(server.host, server.port)
+        needs_browser = provider and not provider.takes_password
+        self._show_server(server, provider.oauth if provider and needs_browser else self.method.currentData())
+
     def show_account(self, name: str, server: Server) -> None:
         self._is_filled_in, self._token_command = False, server.oauth and server.password_command
         self.name.setText(name)
@@ -108,6 +155,8 @@ class AccountForm(QWidget):
         self.client_id.setText(server.client_id)
         self.ca_file.setText(server.ca_file)
         self._show_server(server, server.oauth or (COMMAND if server.password_command else PASSWORD))
+        self.trust(server.fingerprint)
+        self.folders.setCurrentIndex(self.folders.findData(server.folders))
         self.password.setPlaceholderText(tr("Unchanged"))
         self.client_secret.setPlaceholderText(tr("Unchanged"))
 
@@ -124,6 +173,8 @@ class AccountForm(QWidget):
         form.addRow("", self._hint_box)
         form.addRow(tr("Server"), row(self.host, self.port, self.security))
         form.addRow(tr("CA file"), row(self.ca_file, Button(tr("Choose…"), self._choose_ca_file)))
+        form.addRow(tr("Certificate"), self._trusted_box)
+        form.addRow(tr("Sync"), self.folders)
         form.addRow(tr("Show it as"), self.name)
         for number in range(form.rowCount()):
             if (item := form.itemAt(number, QFormLayout.ItemRole.LabelRole)) and (name := item.widget()):
@@ -166,6 +217,7 @@ class AccountForm(QWidget):
             (self.client_id, method in OAUTH_PROVIDERS),
             (self.client_secret, method == "google"),
             (self._hint_box, bool(hint)),
+            (self._trusted_box, bool(self._fingerprint)),
         ):
             self._form.setRowVisible(field, is_shown)
         self.changed.emit()
@@ -194,34 +246,100 @@ class AccountDialog(Dialog):
             self.form.show_account(account.name, server_of(session.library, account.id))
         self.waiting, self.problem = label(kind="muted", wrap=True), label(kind="danger", wrap=True)
         self.problem.setTextInteractionFlags(Qt.TextInteractionFlag.TextSelectableByMouse)
-        self.submit = self.add_buttons(tr("Save") if account else tr("Connect"))
+        self.found = label(wrap=True)
+        self._untrusted = ""  # This is the fingerprint of the certificate that stopped the last attempt.
+        self.review = Button(tr("Review the Certificate…"), self._review_certificate)
+        self.submit = self.add_buttons("")
+        if account:
+            self.check = Button(tr("Check…"), lambda: CheckDialog(self, session, watchers, account).open())
+            self.buttons.addButton(self.check, QDialogButtonBox.ButtonRole.ResetRole)
         promise = tr("Keep using your usual mail client. Nothing on the server moves until you file it.")
-        self.lay_out(label(promise, "muted", wrap=True), 4, self.form, None, self.waiting, self.problem)
+        outcome = (self.waiting, self.found, self.problem, row(self.review, None))
+        self.lay_out(label(promise, "muted", wrap=True), 4, self.form, None, *outcome)
         self.form.changed.connect(self._refresh)
+        self.form.host.textChanged.connect(self._clear_outcome)
+        self.form.port.valueChanged.connect(self._clear_outcome)
         self._refresh()
         self.form.user.setFocus()
 
+    def offer(self, address: str, server: Server) -> None:
+        """Fills the form with a known server, and leaves the user to check it and give the secret."""
+        self.form.offer(address, server)
+        (self.form.password if self.form.method.currentData() == PASSWORD else self.form.client_id).setFocus()
+
     def accept(self) -> None:
-        if self._attempt or not self.form.is_complete:
+        if self._attempt:
             return
+        if self.form.lacks_only_server:
+            self._look_up(self.form.user.text().strip())
+        elif self.form.is_complete:
+            self._save()
+
+    def _look_up(self, address: str) -> None:
+        def show(discovered: Discovered) -> None:
+            self._attempt = None
+            self.form.offer(address, discovered.server)
+            text = "Found {host} in {source}. No password has been sent: connect if that is your server."
+            self.found.setText(tr(text, host=discovered.server.host, source=discovered.source))
+            self._refresh()
+            self.form.host.setFocus()
+
+        waiting = tr("Looking for the server…")
+        self._start(lambda library, progress: find_server(address), show, waiting)
+
+    def _save(self) -> None:
         server, secret, ask = self.form.server, self.form.secret, self._watchers.prompts.ask
-        save = partial(
-            save_account,
-            name=self.form.name.text().strip() or server.user,
-            server=server,
-            ask=lambda question: secret or ask(question),
-            account=self._account,
-            new_secret=bool(secret) or self._was_signed_out,
-        )
+        name, account = self.form.name.text().strip() or server.user, self._account
+        is_new = bool(secret) or self._was_signed_out
+
+        def save(library: Library, progress: Progress) -> tuple[Account, Credentials] | Untrusted:
+            try:
+                return save_account(
+                    library,
+                    name,
+                    server,
+                    lambda question: secret or ask(question),
+                    account=account,
+                    new_secret=is_new,
+                    progress=progress,
+                )
+            except Untrusted as error:
+                return error
+
         if not self._is_holding:
             self._is_holding = True
             self._watchers.hold(self._account)
-        self._last_field = self.focusWidget()  # disabling the form takes the focus away
-        self._attempt = self._session.runner.run(NETWORK, save, then=self._finish, otherwise=self._explain)
         in_browser = tr("Waiting for you to sign in, in your browser…")
-        self.waiting.setText(in_browser if server.oauth else tr("Connecting to {host}…", host=server.host))
+        waiting = in_browser if server.oauth else tr("Connecting to {host}…", host=server.host)
+        self._start(save, self._finish, waiting)
+
+    def _start(self, task: Task, then: Then, waiting: str) -> None:
+        self._last_field = self.focusWidget()  # Disabling the form takes the focus away.
+        self._attempt = self._session.runner.run(NETWORK, task, then=then, otherwise=self._explain)
+        self.waiting.setText(waiting)
+        self._clear_outcome()
+
+    def _clear_outcome(self) -> None:
+        self._untrusted = ""
+        self.found.clear()
         self.problem.clear()
         self._refresh()
+
+    def _review_certificate(self) -> None:
+        fingerprint = self._untrusted
+
+        def trust() -> None:
+            self.form.trust(fingerprint)
+            self.accept()
+
+        text = tr(
+            "Trust it only if this SHA-256 fingerprint is the one that the server’s owner, or your bridge, "
+            "shows. Whoever holds the certificate will receive your password.\n\n{first}\n{second}",
+            first=fingerprint[:48],
+            second=fingerprint[48:],
+        )
+        title = tr("Trust the certificate of {host}?", host=self.form.server.host)
+        confirm(self, title, text, tr("Trust and Connect"), trust)
 
     def reject(self) -> None:
         if self._attempt:
@@ -231,7 +349,11 @@ class AccountDialog(Dialog):
             self._watchers.release()
         super().reject()
 
-    def _finish(self, saved: tuple[Account, Credentials]) -> None:
+    def _finish(self, saved: tuple[Account, Credentials] | Untrusted) -> None:
+        if isinstance(saved, Untrusted):
+            self._untrusted = saved.fingerprint
+            self._explain(Failure(saved.in_window))
+            return
         account, credentials = saved
         self._attempt, self._is_holding = None, False
         self._watchers.release(account.id, credentials)
@@ -253,7 +375,11 @@ class AccountDialog(Dialog):
     def _refresh(self) -> None:
         is_busy = self._attempt is not None
         self.form.setEnabled(not is_busy)
-        self.submit.setEnabled(not is_busy and self.form.is_complete)
+        self.submit.setEnabled(not is_busy and (self.form.is_complete or self.form.lacks_only_server))
+        purpose = tr("Save") if self._account else tr("Connect")
+        self.submit.setText(tr("Find Server") if self.form.lacks_only_server else purpose)
+        self.found.setVisible(bool(self.found.text()))
+        self.review.setVisible(bool(self._untrusted))
         self.waiting.setVisible(is_busy)
         self.problem.setVisible(bool(self.problem.text()))
         QTimer.singleShot(0, self, self._fit)
@@ -263,6 +389,42 @@ class AccountDialog(Dialog):
         if layout := self.layout():
             layout.activate()
             self.resize(self.width(), layout.totalHeightForWidth(self.width()))
+
+
+class CheckDialog(Dialog):
+    """Shows what `account check` does, for the account as it is saved."""
+
+    def __init__(self, parent: QWidget, session: Session, watchers: Watchers, account: Account) -> None:
+        super().__init__(parent, tr("Check {account}", account=account.name), 720)
+        self._session = session
+        self.verdict = label(tr("Checking…"), wrap=True)
+        self.report = fixed_text("", tr("Report"))
+        self.report.setLineWrapMode(QPlainTextEdit.LineWrapMode.WidgetWidth)
+        self.report.setMinimumHeight(340)
+        path = session.library.folder / LOG_NAME
+        log = label(
+            tr("It holds no mail and no secret. Nor does the log, {log}.", log=path), "muted", wrap=True
+        )
+        self.add_buttons(tr("Done"), can_cancel=False)
+        self.lay_out(self.verdict, self.report, log)
+        held = watchers.credentials.get(account.id)
+        credentials = copy(held) or credentials_for(session.library, account.id, watchers.prompts.ask)
+        job = session.runner.run(
+            NETWORK,
+            lambda library, progress: check_account(credentials, progress),
+            then=self._show,
+            otherwise=self._explain,
+        )
+        self.finished.connect(lambda _: session.runner.cancel(job))
+
+    def _show(self, found: Diagnosis) -> None:
+        self.verdict.setText(found.faults[0] if found.faults else tr("The account works."))
+        self.report.setPlainText(f"{versions()}\n{found}")
+
+    def _explain(self, failure: Failure) -> None:
+        self.verdict.setText(tr("The check could not be made.") if failure.is_bug else failure.text)
+        if failure.is_bug:
+            self._session.failed.emit(failure)
 
 
 class AccountsPage(ListPage):
@@ -309,12 +471,13 @@ class AccountsPage(ListPage):
 
     def _remove(self, account: Account) -> None:
         session = self._session
+        title, window = tr("Removed {account}", account=account.name), self.window().parentWidget()
         session.prepare_removal([account.id])
         session.runner.run(
             LIBRARY,
             remove_account,
             account.id,
-            then=lambda _: session.notify(tr("Removed {account}", account=account.name)),
+            then=lambda notes: tell(window, title, " ".join(notes)) if notes else session.notify(title),
             title=tr("Removing {account}", account=account.name),
             can_cancel=False,
         )

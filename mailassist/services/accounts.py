@@ -1,5 +1,6 @@
 """Adds, edits and removes accounts."""
 
+import re
 import secrets
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -9,6 +10,7 @@ from pathlib import Path
 from filelock import FileLock, Timeout
 
 from mailassist.errors import UserError
+from mailassist.log import erase_log
 from mailassist.progress import Progress, silent
 from mailassist.records import Account
 from mailassist.sources.imap.credentials import Ask, Credentials, erase_secret, never_ask
@@ -23,9 +25,12 @@ from mailassist.store.accounts import (
     erase_copies,
     erase_traces,
 )
-from mailassist.store.folders import all_folders
 from mailassist.store.library import Library
 from mailassist.store.remote import forget_gmail_ids
+
+_NOT_ERASED = (
+    "The keyring did not erase its secret. Unlock the keyring, and delete mailassist's entry {entry!r}."
+)
 
 
 def remote_accounts(library: Library) -> list[Account]:
@@ -55,9 +60,6 @@ def save_account(
 
     The credentials returned are ready for a first sync.
     """
-    from mailassist.sources.imap.mailboxes import INBOX_NAME, look, read_layout
-    from mailassist.sources.imap.session import Session
-
     name, server = name.strip(), _checked(server)
     _require_free(library, name, account)
     before = server_of(library, account) if account else None
@@ -67,16 +69,7 @@ def save_account(
     credentials = Credentials(
         replace(server, keyring_entry=entry), ask, use_keyring=same_door and not new_secret
     )
-    with Session(credentials, keeps_secret=False) as session:
-        session.connect()
-        try:
-            read_layout(session)
-            look(session, INBOX_NAME)
-        except Refused as error:
-            raise UserError(
-                f"Signing in to {server.host} worked, but the inbox does not open. {error} "
-                "Check that IMAP is turned on for this mailbox, or try again later."
-            ) from error
+    _open_inbox(credentials)
     progress("Saving", 0, 0)
     if (
         account
@@ -93,9 +86,11 @@ def save_account(
         _require_free(library, name, account)
         account = account or ensure_account(library, name, remote=True).id
         accounts.save_settings(library, account, name, asdict(credentials.server))
-    if before and not before.password_command and (server.password_command or not same_door):
-        forget_secret(before)
+    is_obsolete = before and not before.password_command and (server.password_command or not same_door)
+    is_left = is_obsolete and erase_secret(entry) is False
     credentials.keep()
+    if is_left and (server.password_command or not credentials.is_kept):
+        raise UserError(f"{name} is saved. {_NOT_ERASED.format(entry=entry)}")
     return Account(account, name, remote=True), credentials
 
 
@@ -114,8 +109,21 @@ def account_lock(library: Library, account: int, progress: Progress = silent) ->
         lock.release()
 
 
-def forget_secret(server: Server) -> None:
-    erase_secret(server.keyring_entry)
+def _open_inbox(credentials: Credentials) -> None:
+    # imapclient would slow the start of the commands that talk to no server.
+    from mailassist.sources.imap.mailboxes import INBOX_NAME, read_layout
+    from mailassist.sources.imap.session import Session
+
+    with Session(credentials, keeps_secret=False) as session:
+        try:
+            read_layout(session)
+            if size := session.open(INBOX_NAME).size:
+                session.search(size)
+        except Refused as error:
+            raise UserError(
+                f"Signing in to {credentials.server.host} worked, but the inbox does not open. {error} "
+                "Check that IMAP is turned on for this mailbox, or try again later."
+            ) from error
 
 
 def _door(server: Server) -> tuple[str, ...]:
@@ -137,7 +145,12 @@ def _checked(server: Server) -> Server:
             command="Give it with --client-id.",
         )
     ca_file = str(Path(server.ca_file).expanduser().absolute()) if server.ca_file else ""
-    return replace(server, host=host, user=user, ca_file=ca_file, client_id=server.client_id.strip())
+    server = replace(server, host=host, user=user, ca_file=ca_file, client_id=server.client_id.strip())
+    # OpenSSL prints "sha256 Fingerprint=" before it.
+    digits = re.sub(r"^.*=|^sha-?256:|[\s:]", "", server.fingerprint.lower())
+    if server.fingerprint and not re.fullmatch(r"[0-9a-f]{64}", digits):
+        raise UserError("A fingerprint is the 64 hexadecimal digits of a certificate's SHA-256 hash.")
+    return replace(server, fingerprint=bytes.fromhex(digits).hex(":").upper())
 
 
 def _require_free(library: Library, name: str, account: int | None) -> None:
@@ -149,26 +162,40 @@ def _require_free(library: Library, name: str, account: int | None) -> None:
         )
 
 
-def remove_account(library: Library, account: int, progress: Progress = silent) -> None:
-    """Imported files and servers are left alone."""
-    remote = any(each.id == account for each in remote_accounts(library))
-    server = server_of(library, account) if remote else None
-    with account_lock(library, account, progress), library.transaction():
-        delete_account(library, account)
-        progress("Removing the account", 0, 0)
-        erase_copies(library)  # before the commit, after which a crash would leave no way to ask again
-    if server and not server.password_command:
-        forget_secret(server)
-    search.purge(library, progress)
-    erase_traces(library)
+def remove_account(library: Library, account: int, progress: Progress = silent) -> list[str]:
+    """Leaves imported files and servers alone. It returns notes, and raises if anything remains."""
+    return _remove(library, [account], progress)
 
 
-def erase_everything(library: Library, progress: Progress = silent) -> None:
-    """Imported files and servers are left alone."""
-    folders = all_folders(library)
-    sizes = {a.id: sum(f.size for f in folders if f.account == a.id) for a in all_accounts(library)}
-    # Largest last, since removing the last account needs no search of the index.
-    for account in sorted(sizes, key=lambda account: sizes[account]):
-        remove_account(library, account, progress)
+def erase_everything(library: Library, progress: Progress = silent) -> list[str]:
+    """Removes every account, as `remove_account` does, and the user's settings."""
     clear_preferences(library)
-    erase_traces(library)
+    return _remove(library, [each.id for each in all_accounts(library)], progress)
+
+
+def _remove(library: Library, ids: list[int], progress: Progress) -> list[str]:
+    notes, faults = [], []
+    for account in ids:
+        is_remote = any(each.id == account for each in remote_accounts(library))
+        server = server_of(library, account) if is_remote else None
+        with account_lock(library, account, progress), library.transaction():
+            progress("Removing the account", 0, 0)
+            delete_account(library, account)
+            erase_copies(library)  # After the commit, a crash would leave no way to ask for this again.
+        if server and not server.password_command:
+            is_erased, entry = erase_secret(server.keyring_entry), server.keyring_entry
+            if is_erased is None:
+                notes.append(f"No keyring answered. If one holds mailassist's entry {entry!r}, delete it.")
+            elif not is_erased:
+                faults.append(_NOT_ERASED.format(entry=entry))
+    try:
+        erase_log(library.folder)
+        with library.explained():
+            search.purge(library, progress)
+        erase_traces(library)
+    except (UserError, OSError) as error:
+        reason = error.in_window if isinstance(error, UserError) else f"{error.strerror}."
+        faults.append(f"Traces of its mail remain in the library's folder. {reason}")
+    if faults:
+        raise UserError(" ".join(["The account is removed.", *faults, *notes]))
+    return notes

@@ -1,7 +1,7 @@
 """Describes mail servers and how to sign in to them, without connecting to them."""
 
 from mailassist.sources.imap.credentials import Credentials
-from mailassist.sources.imap.discovery import Discovered, find_server
+from mailassist.sources.imap.discovery import Discovered, find_server, thunderbird_accounts
 from mailassist.sources.imap.providers import Provider, provider_at, provider_of
 from mailassist.sources.imap.server import (
     FOLDER_CHOICES,
@@ -27,4 +27,5 @@ __all__ = [
     "find_server",
     "provider_at",
     "provider_of",
+    "thunderbird_accounts",
 ]

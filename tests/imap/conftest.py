@@ -8,11 +8,12 @@ import pytest
 from keyring.backend import KeyringBackend
 from keyring.backends import fail
 
-from mailassist.sources.imap import oauth
+from mailassist.sources.imap import discovery, oauth
 from tests.imap.accounts import DovecotAccount
 from tests.imap.dovecot import EXECUTABLE, NO_MOVE, OLD_SERVER, Dovecot
 from tests.imap.identity import Identity
 from tests.imap.other_servers import CLASSIC, MODERN, Courier, Cyrus
+from tests.imap.zone import Zone
 
 SERVERS = {"modern": "", "no move": NO_MOVE, "old": OLD_SERVER}
 IN_MEMORY = "/dev/shm" if os.access("/dev/shm", os.W_OK) else None
@@ -99,6 +100,17 @@ def any_account(request, new_account):
 def account_anywhere(request, new_account):
     """For tests that use nothing but IMAP, and so can run on every make of server."""
     return new_account(request.param)
+
+
+@pytest.fixture
+def zone(no_lookups, monkeypatch, tmp_path):
+    """The names that exist, for a user whose home folder is empty."""
+    for variable in ("HOME", "USERPROFILE"):
+        monkeypatch.setenv(variable, str(tmp_path))
+    with Zone() as served:
+        monkeypatch.setattr(discovery, "system_resolver", served.resolver)
+        yield served
+        served.shutdown()
 
 
 @pytest.fixture

@@ -21,6 +21,7 @@ class Identity(LoopbackServer):
         self.pages, self.grants = [], []
         self.refresh_token = None
         self.user_agrees = True
+        self.trouble = {}  # Each HTTP method here gets this status and answer instead.
 
     def open(self, url, *_, **__):
         """As a browser in which the user signs in."""
@@ -53,17 +54,17 @@ class Identity(LoopbackServer):
 class _Handler(BaseHTTPRequestHandler):
     def do_GET(self):
         url = f"{self.server.url}/common"
-        self._send(
-            200, {"authorization_endpoint": f"{url}/auth", "token_endpoint": f"{url}/token", "issuer": url}
-        )
+        places = {"authorization_endpoint": f"{url}/auth", "token_endpoint": f"{url}/token", "issuer": url}
+        self._send(*self.server.trouble.get("GET", (200, places)))
 
     def do_POST(self):
         form = self.rfile.read(int(self.headers["Content-Length"])).decode()
-        self._send(*self.server.grant(dict(parse_qsl(form))))
+        self._send(*self.server.trouble.get("POST") or self.server.grant(dict(parse_qsl(form))))
 
     def _send(self, status, answer):
-        body = json.dumps(answer).encode()
+        body = answer if isinstance(answer, bytes) else json.dumps(answer).encode()
         self.send_response(status)
+        self.send_header("Retry-After", "7")
         self.send_header("Content-Length", str(len(body)))
         self.end_headers()
         self.wfile.write(body)

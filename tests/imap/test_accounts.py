@@ -1,16 +1,21 @@
 import errno
 import logging
+import re
 import socket
 import socketserver
+import subprocess
 import threading
 
+import keyring
 import pytest
 from click.testing import CliRunner
 
 from mailassist.cli.main import cli
+from mailassist.log import LOG_NAME
 from mailassist.services import accounts
 from mailassist.sources.imap.credentials import read_secret, write_secret
 from mailassist.sources.imap.providers import provider_of
+from mailassist.sources.imap.server import Server, SignInFailed, Unreachable
 from mailassist.store.accounts import all_accounts
 from mailassist.store.mail import message_count
 from tests.imap.dovecot import HOST, ODD_PASSWORD, PASSWORD, make_certificate
@@ -87,6 +92,7 @@ def test_starttls_with_a_password_command(dovecot, command, secrets):
         ({"ca_file": "missing.pem"}, ["CA file", "No such file"]),
         ({"ca_file": __file__}, ["no PEM certificate"]),
         ({"host": f"{HOST}:993"}, ["name alone"]),
+        ({"fingerprint": "AB:CD"}, ["64 hexadecimal digits"]),
         ({"host": None}, ["--host"]),
     ],
 )
@@ -102,6 +108,79 @@ def test_a_certificate_for_another_name(dovecot, typing, tmp_path):
     error = typing(PASSWORD, *adding(dovecot, port=server.port, ca_file=server.certificate)).stderr
     server.close()
     assert "issued for another name" in error
+
+
+def test_the_systems_certificates_are_trusted(dovecot, typing, monkeypatch):
+    monkeypatch.setenv("SSL_CERT_FILE", str(dovecot.certificate))
+    assert typing(PASSWORD, *adding(dovecot, ca_file=None)).exit_code == 0
+
+
+@pytest.mark.parametrize("starttls", [False, True])
+def test_a_private_certificate_is_trusted_by_its_fingerprint(dovecot, typing, starttls):
+    port, how = (dovecot.starttls_port, "--starttls") if starttls else (dovecot.port, "--tls")
+    line = [*adding(dovecot, ca_file=None, port=port), how]
+    showing = ["openssl", "x509", "-noout", "-sha256", "-fingerprint", "-in", dovecot.certificate]
+    printed = subprocess.check_output(showing, text=True)
+    assert re.search(r"--fingerprint: (\S+)", typing(PASSWORD, *line).stderr)[1] in printed
+    assert typing(PASSWORD, *line, "--fingerprint", printed).exit_code == 0
+    assert typing("", "sync").exit_code == 0
+
+
+def test_another_certificate_than_the_trusted_one_gets_no_password(account, command):
+    account.wire.commands.clear()
+    error = command("account", "edit", account.name, "--fingerprint", "0" * 64, fails=True).stderr
+    assert "not the one that you trusted" in error
+    assert set(account.wire.commands) <= {"CAPABILITY"}
+
+
+def test_a_password_command_that_has_worked_may_fail_for_a_while(tmp_path):
+    file = tmp_path / "password"
+    credentials = accounts.Credentials(Server(HOST, "ana", password_command=f"cat {file}"))
+    with pytest.raises(SignInFailed):
+        credentials.secret()
+    file.write_text(PASSWORD)
+    assert credentials.secret() == PASSWORD
+    file.unlink()
+    with pytest.raises(Unreachable):
+        credentials.secret()
+
+
+@pytest.mark.parametrize("deleting", [lambda *_: None, lambda *_: 1 / 0], ids=["ignores", "fails"])
+@pytest.mark.parametrize(
+    ("words", "told"),
+    [(["remove", "--yes"], "is removed"), (["edit", "--password-command", f"echo {PASSWORD}"], "is saved")],
+)
+def test_a_secret_that_is_not_erased_is_reported(dovecot, typing, command, deleting, words, told):
+    typing(PASSWORD, *adding(dovecot))
+    keyring.get_keyring().delete_password = deleting
+    error = command("account", words[0], "Work", *words[1:], fails=True).stderr
+    assert told in error and "did not erase" in error
+
+
+def test_without_a_keyring_removal_does_not_claim_to_have_erased_the_secret(dovecot, typing, no_keyring):
+    typing(PASSWORD, *adding(dovecot))
+    result = typing("y", "account", "remove", "Work")
+    assert result.exit_code == 0 and "No keyring answered" in result.stderr
+
+
+def test_a_check_and_the_log_change_nothing_and_hold_no_mail(account, library, command):
+    account.fill({"Inbox": [mail("zqxjkvw", "zqxjkvw", "zqxjkvw@example.org")], "Outgoing": "", "Work": ""})
+    (found,) = command("account", "check", account.name, "--json")
+    assert "MOVE" in found["capabilities"] and found["faults"] == []
+    assert {(each["folder"], each["role"], each["messages"]) for each in found["folders"]} == {
+        ("Inbox", "inbox", 1),
+        ("Outgoing", "sent", 0),
+        ("Work", None, 0),
+    }
+    command("sync")
+    account.wire.before = lambda sent: "NO Not today" if "Work" in sent else None
+    shown = command("account", "check", account.name, fails=True).stdout
+    logged = (library.folder / LOG_NAME).read_text()
+    assert "Work does not open" in shown and "refused EXAMINE: 'Not today'" in logged
+    assert not any(word in shown + logged for word in ("zqxjkvw", PASSWORD))
+    assert account.wire.changes() == []
+    command("account", "remove", account.name, "--yes")
+    assert not (library.folder / LOG_NAME).exists()
 
 
 def test_tls_on_a_starttls_port(dovecot, typing):

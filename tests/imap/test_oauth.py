@@ -2,7 +2,8 @@ import pytest
 
 from mailassist.services.accounts import credentials_for, save_account
 from mailassist.sources.imap import oauth
-from mailassist.sources.imap.server import Server, SignInFailed, Unreachable
+from mailassist.sources.imap.server import Server, SignInFailed, Throttled, Unreachable
+from mailassist.sources.imap.session import Session
 from tests.imap.dovecot import HOST
 
 SCOPES = {"google": oauth.GOOGLE_SCOPE, "microsoft": oauth.MICROSOFT_SCOPE}
@@ -52,3 +53,31 @@ def test_a_service_out_of_reach_is_no_reason_to_sign_in_again(library, server, i
     identity.talk = lambda connection: None
     with pytest.raises(Unreachable, match="sign-in service"):
         credentials_for(library, account.id).secret()
+
+
+@pytest.mark.parametrize(
+    ("status", "answer", "seconds"),
+    [
+        (503, b"<h1>Service Unavailable</h1>", 7),
+        (429, {"error": "invalid_request"}, 7),
+        (400, {"error": "never_seen_before"}, 0),
+        (200, b"<h1>Log in to this hotel's network</h1>", 0),
+    ],
+)
+def test_a_service_in_trouble_does_not_sign_the_user_out(library, server, identity, status, answer, seconds):
+    session = Session(credentials_for(library, add(library, server).id))
+    for methods in (["GET", "POST"], ["POST"]):
+        identity.trouble = dict.fromkeys(methods, (status, answer))
+        with pytest.raises(Throttled, match="not working for now") as raised:
+            session.connect()
+        assert raised.value.seconds == seconds
+    identity.trouble = {}
+    with session:
+        session.connect()
+    assert len(identity.pages) == 1
+
+
+def test_a_new_refresh_token_is_kept_even_if_the_mail_server_is_not_reached(library, server, identity):
+    account = add(library, server)
+    for _ in range(2):
+        assert credentials_for(library, account.id).secret()

@@ -4,7 +4,7 @@ import pytest
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QApplication, QLabel
 
-from mailassist.gui.accounts import AccountDialog
+from mailassist.gui.accounts import AccountDialog, CheckDialog
 from mailassist.gui.look.dialogs import Dialog
 from mailassist.gui.reading.pane import ReadingPane
 from mailassist.gui.session import Session, Upkeep
@@ -108,6 +108,36 @@ def test_an_address_fills_in_the_form_until_the_server_is_typed(start, qtbot):
     qtbot.keyClicks(form.host, "mail.example.org")
     form.user.setText("ana@gmail.com")
     assert form.server.host == "mail.example.org"
+
+
+def test_a_server_is_found_and_shown_and_its_certificate_trusted(start, zone, dovecots, library, wait):
+    dovecot, window = dovecots("modern"), start()
+    zone.records["_imaps._tcp.own.example. SRV"] = [f"0 1 {dovecot.port} {HOST}."]
+    dialog = window.edit_account()
+    dialog.form.user.setText("ana@own.example")
+    dialog.form.password.setText(PASSWORD)
+    assert dialog.submit.text() == "Find Server"
+    dialog.submit.click()
+    wait(dialog.found.isVisible)
+    assert HOST in dialog.found.text() and dialog.form.server.port == dovecot.port
+    assert (dialog.submit.text(), all_accounts(library)) == ("Connect", [])
+
+    dialog.form.user.setText(dovecot.new_user())
+    dialog.submit.click()
+    wait(dialog.review.isVisible)
+    assert "not trusted" in dialog.problem.text() and "--" not in dialog.problem.text()
+    dialog.review.click()
+    assert "SHA-256" in words_in(on_top())
+    on_top().accept()
+    wait(lambda: state_of(window) == "Up to date")
+
+    dialog = window.edit_account(all_accounts(library)[0])
+    assert dialog.form.server.fingerprint
+    dialog.check.click()
+    wait(lambda: on_top(CheckDialog).verdict.text() == "The account works.")
+    assert "Inbox [inbox]" in on_top().report.toPlainText()
+    dialog.form.host.setText("elsewhere.example")
+    assert not dialog.form.server.fingerprint
 
 
 def test_a_browser_sign_in(start, dovecots, identity, wait):

@@ -128,8 +128,8 @@ def write_secret(entry: str, secret: str) -> bool:
     return read_secret(entry) == secret
 
 
-def erase_secret(entry: str) -> bool:
-    """Returns whether the keyring is known to hold nothing of it any more."""
+def erase_secret(entry: str) -> bool | None:
+    """Returns whether the keyring now holds nothing of it, or None if there is no keyring to ask."""
     keyring = _keyring()
     try:
         names: list[str] = []
@@ -139,7 +139,7 @@ def erase_secret(entry: str) -> bool:
             keyring.delete_password(_SERVICE, name)
         return all(keyring.get_password(_SERVICE, name) is None for name in names)
     except Exception as error:
-        return isinstance(error, keyring.errors.NoKeyringError)
+        return None if isinstance(error, keyring.errors.NoKeyringError) else False
 
 
 def _keyring() -> Any:

@@ -30,8 +30,9 @@ class Discovered(NamedTuple):
 def find_server(address: str) -> Discovered:
     """Asks Thunderbird's settings, and then the system's resolver, which is told only the domain."""
     address = address.strip()
-    if known := next(_in_thunderbird(address), None):
-        return Discovered(known, "Thunderbird's settings")
+    for known, server in thunderbird_accounts():
+        if address.lower() in (known.lower(), server.user.lower()):
+            return Discovered(server, "Thunderbird's settings")
     _, at, domain = address.lower().rpartition("@")
     if at and "." in domain:
         for service, starttls in (("_imaps", False), ("_imap", True)):  # RFC 6186
@@ -71,7 +72,12 @@ def _host(name: Any) -> str:
     return str(name).lower().removesuffix(".")
 
 
-def _in_thunderbird(address: str) -> Iterator[Server]:
+def thunderbird_accounts() -> list[tuple[str, Server]]:
+    """Returns the address and the server of each IMAP account in Thunderbird's profiles. It never raises."""
+    return list(dict.fromkeys(_in_thunderbird()))
+
+
+def _in_thunderbird() -> Iterator[tuple[str, Server]]:
     for profile in thunderbird_profiles():
         settings = _preferences(profile / "prefs.js")
         for key, name in settings.items():
@@ -82,13 +88,13 @@ def _in_thunderbird(address: str) -> Iterator[Server]:
             # Older versions keep the first names, and put later changes beside them.
             host = str(server.get("realhostname", server.get("hostname", "")))
             user = str(server.get("realuserName", server.get("userName", "")))
-            identities = str(settings.get(key.removesuffix("server") + "identities", "")).split(",")
-            addresses = [user, *(str(settings.get(f"mail.identity.{each}.useremail")) for each in identities)]
+            identity = str(settings.get(key.removesuffix("server") + "identities", "")).partition(",")[0]
+            address = str(settings.get(f"mail.identity.{identity}.useremail", user))
             is_tls = server.get("socketType") == _THUNDERBIRD_TLS
             port = server.get("port", TLS_PORT if is_tls else STARTTLS_PORT)
-            is_sound = _HOST.fullmatch(host) and isinstance(port, int) and 0 < port < 2**16
-            if server.get("type") == "imap" and is_sound and address.lower() in map(str.lower, addresses):
-                yield Server(host, user or address, port, starttls=not is_tls)
+            is_sound = address and _HOST.fullmatch(host) and isinstance(port, int) and 0 < port < 2**16
+            if server.get("type") == "imap" and is_sound:
+                yield address, Server(host, user or address, port, starttls=not is_tls)
 
 
 def _preferences(file: Path) -> dict[str, Any]:
