@@ -132,7 +132,9 @@ class Watchers(QObject):
                 self._heard.emit(event)
 
         credentials = self.credentials.setdefault(account, Credentials(server, self.prompts.ask))
-        self._running[account] = Watcher(self._session.library.folder, account, credentials, tell)
+        self._running[account] = Watcher(
+            self._session.library.folder, account, credentials, tell, explain=lambda error: error.in_window
+        )
         self._running[account].start()
         self._hear(Event(account, State.SYNCING, "Connecting"))
 

@@ -38,8 +38,7 @@ def remote_accounts(library: Library) -> list[Account]:
 
 
 def server_of(library: Library, account: int) -> Server:
-    # An account that was added before there was a choice goes on syncing its shared folders.
-    return Server(**{"folders": "shared"} | accounts.settings_of(library, account))
+    return Server(**accounts.settings_of(library, account))
 
 
 def credentials_for(library: Library, account: int, ask: Ask = never_ask) -> Credentials:

@@ -49,20 +49,22 @@ def delete_account(library: Library, account: int) -> None:
 
 
 def erase_copies(library: Library) -> None:
-    """Models and backups hold mail too."""
+    """Deletes the models, backups and damaged files, which hold mail too."""
     shutil.rmtree(library.folder / "models", ignore_errors=True)
-    for backup in library.folder.glob("library-format-*.backup*"):
-        backup.unlink()
+    for pattern in ("library-format-*.backup*", "library-damaged-*"):
+        for copy in library.folder.glob(pattern):
+            copy.unlink()
 
 
 def erase_traces(library: Library) -> None:
-    """Deleted mail lingers in the log and in the slack of live pages until they are rewritten."""
+    """Rewrites the file, since deleted mail lingers in the write-ahead log and in the slack of pages."""
     erase_copies(library)  # a model may have been saved during the removal
     with library.explained():
         library.db.execute("VACUUM")
-        library.db.execute("PRAGMA wal_checkpoint(TRUNCATE)")
+        if library.value("PRAGMA wal_checkpoint(TRUNCATE)"):
+            raise UserError("Another program is reading the library. They go when it is closed.")
     if left := next((library.folder / "models").rglob("*.npz"), None):
-        raise UserError(f"The account is removed, but the models in {left.parent} remain. Delete them.")
+        raise UserError(f"Delete the models in {left.parent}.")
 
 
 def settings_of(library: Library, account: int) -> dict[str, Any]:
@@ -71,7 +73,10 @@ def settings_of(library: Library, account: int) -> dict[str, Any]:
         raise UserError(
             "That account is not on a server.", command="`mailassist account list` shows the accounts."
         )
-    return dict(json.loads(stored))
+    settings: dict[str, Any] = json.loads(stored)
+    if "host" in settings:  # An account from before there was a choice goes on syncing shared folders.
+        settings.setdefault("folders", "shared")
+    return settings
 
 
 def save_settings(library: Library, account: int, name: str, settings: dict[str, Any]) -> None:

@@ -30,8 +30,10 @@ class Scripted(LoopbackServer):
         self.answers, self.commands = {}, []
 
     def session(self, **settings):
-        server = Server(HOST, "ana@example.org", self.port, ca_file=str(self.certificate), **settings)
-        return Session(Credentials(server, lambda question: PASSWORD))
+        server = Server(
+            HOST, "ana@example.org", self.port, ca_file=str(self.certificate), keyring_entry="ana", **settings
+        )
+        return Session(Credentials(server, lambda question: PASSWORD), keeps_secret=False)
 
     def talk(self, connection):
         connection.sendall(f"* {self.greeting}\r\n".encode())
@@ -71,7 +73,7 @@ def outcome_of(server, verb, answer):
     server.answers[f"UID {verb}"] = answer
     with server.session() as session, pytest.raises(UserError) as raised:
         session.open("INBOX", writable=True)
-        session.transfer([1], "Work", move=True) if verb == "MOVE" else session.fetch([1], ["BODY.PEEK[]"])
+        session.ask("UID", verb, "1", "Work" if verb == "MOVE" else "BODY.PEEK[]")
     return raised.value
 
 

@@ -75,6 +75,52 @@ def test_it_reconnects_ever_more_slowly_and_catches_up(account, watch, monkeypat
     eventually(lambda: account.shown() == account.on_server() == {"Inbox": "a w"})
 
 
+@pytest.fixture
+def waits(monkeypatch):
+    """The (rest, seconds) of each wait between syncs, on a clock that runs a hundred times as fast."""
+    for name in ("TICK_SECONDS", "FIRST_RETRY_SECONDS", "INBOX_SECONDS"):
+        monkeypatch.setattr(watching, name, getattr(watching, name) / 100)
+    noted, wait = [], Watcher._wait
+    monkeypatch.setattr(Watcher, "_wait", lambda *given: (noted.append(given[3:]), wait(*given))[1])
+    return noted
+
+
+def test_a_move_that_is_put_off_is_tried_ever_more_slowly_and_then_arrives(account, watch, waits):
+    account.fill({"Inbox": "a", "Work": ""}).sync()
+    account.file("a", "Work")
+    account.wire.before = lambda command: "NO Server Unavailable. 15" if "MOVE" in command else None
+    watch(account)
+    eventually(lambda: len(waits) >= 5)
+    assert [seconds for _, seconds in waits[:5]] == [0.02, 0.04, 0.08, 0.16, 0.3]
+    account.wire.before = lambda command: None
+    eventually(lambda: account.on_server() == {"Work": "a"})
+
+
+def test_a_server_that_keeps_announcing_nothing_makes_no_spin(account, watch, waits, monkeypatch):
+    monkeypatch.setattr(watching.Session, "idle", lambda *_: None)
+    monkeypatch.setattr(watching, "INBOX_SECONDS", 30)
+    watch(account)
+    eventually(lambda: len(waits) >= 6)
+    assert [rest for rest, _ in waits[:6]] == [0.0025 * 2**power for power in range(6)]
+
+
+def test_a_server_that_hangs_up_on_idle_is_polled(account, watch, waits):
+    account.wire.before = lambda command: "cut" if command == "IDLE" else None
+    watch(account)
+    eventually(lambda: account.wire.commands.count("IDLE") == 3 and len(waits) >= 6)
+    account.fill({"Inbox": "a"})
+    eventually(lambda: account.shown() == {"Inbox": "a"})
+    assert account.wire.commands.count("IDLE") == 3
+
+
+def test_it_pauses_for_as_long_as_a_throttling_server_asks(account, watch, waits):
+    throttled = "NO Request is throttled. Suggested Backoff Time: 90000 milliseconds"
+    account.wire.before = lambda command: throttled if command.startswith("LIST") else None
+    _, events = watch(account)
+    time.sleep(0.2)
+    assert [event.state for event in events if event.state is not State.SYNCING] == [State.OFFLINE]
+
+
 def test_a_refused_password_is_not_tried_again_until_asked(account, watch, monkeypatch):
     monkeypatch.setattr(watching, "FIRST_RETRY_SECONDS", 0.01)
     account.wire.before = lambda command: "NO [AUTHENTICATIONFAILED] No" if "LOGIN" in command else None
