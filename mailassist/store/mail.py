@@ -282,6 +282,18 @@ def newest_bulk(library: Library, account: int, key: str, limit: int) -> list[in
     return library.column(f"{query} LIMIT ?", account, key, limit)
 
 
+def unmarked_in_folder(library: Library, folder: int) -> dict[int, str | None]:
+    """Gives the mail that is neither flagged nor kept, newest first, each with its bulk source if any."""
+    return dict(
+        library.db.execute(
+            f"""SELECT m.id, bulk FROM placements CROSS JOIN messages AS m ON m.id = message
+                WHERE folder = ? AND flagged IS NOT 1 AND NOT {IS_KEPT.format(message="m.id")}
+                ORDER BY m.date DESC, m.id DESC""",
+            (folder,),
+        )
+    )
+
+
 def bulk_in_inbox(library: Library, account: int, key: str) -> list[int]:
     return library.column(
         f"""SELECT m.id FROM messages AS m WHERE account = ? AND bulk = ? AND EXISTS (
