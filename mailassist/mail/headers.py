@@ -31,6 +31,8 @@ _REPLY_WORDS = """re fw fwd aw wg sv vs vb vl tr rv r rif res enc antw doorst od
 REPLY_PREFIXES = tuple(_REPLY_WORDS.split())
 # Matches one of them with its colon, as in "Re[2]:" or "Antw :". Use it with re.IGNORECASE.
 REPLY_PREFIX = rf"(?:{'|'.join(REPLY_PREFIXES)})(?:\[\d++\]|\(\d++\))?\s*+[:：]"
+# These would reverse the rest of a line wherever it is listed.
+_REVERSERS = re.compile(r"[\u202a-\u202e\u2066-\u2069]")
 _CONTROLS = re.compile(r"[\x00-\x1f\x7f-\x9f\ud800-\udfff]")
 
 # Earlier is an unset clock, and later a slip or a trick to stay on top of the list.
@@ -111,7 +113,7 @@ def unfolded(value: bytes, charset: str = "") -> str:
 
 
 def one_line(text: str) -> str:
-    return " ".join((text if text.isprintable() else _CONTROLS.sub(" ", text)).split())
+    return " ".join((text if text.isprintable() else _CONTROLS.sub(" ", _REVERSERS.sub("", text))).split())
 
 
 def decode_words(text: str) -> str:

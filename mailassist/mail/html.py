@@ -3,6 +3,8 @@
 import re
 from collections import Counter
 from collections.abc import Collection
+from dataclasses import dataclass, field
+from functools import cached_property
 from html import unescape
 from urllib.parse import unquote
 
@@ -28,33 +30,93 @@ _LINES = "address article aside br caption center dd div dt footer form header h
 _PARAGRAPHS = "blockquote h1 h2 h3 h4 h5 h6 ol p pre ul"
 # Control characters stand for breaks until the source's own white space has been collapsed.
 _BREAKS = dict.fromkeys(_LINES.split(), "\1") | dict.fromkeys(_PARAGRAPHS.split(), "\2")
+_BREAKS |= {"td": " ", "th": " "}
+_BREAKS |= {f"/{name}": mark for name, mark in _BREAKS.items()}
+_PARAGRAPH_BREAK = re.compile("\2[\1\2 ]*")
+_LINE_BREAK = re.compile("\1[\1 ]*")
+# Newsletters pad their preview line with characters that draw nothing.
+_UNSEEN_CHARACTERS = "\u00ad\u034f\u061c\u115f\u180e\u200b-\u200f\u2060-\u2064\u2800\u3164\ufeff\uffa0"
+_PADDING = re.compile(f"[{_UNSEEN_CHARACTERS}](?:[^\\S\\n]*+[{_UNSEEN_CHARACTERS}])*+")
+# Too long for any character, and for `int`.
+_ENDLESS_NUMBER = re.compile(r"&#\d{100,}+")
 
-_TAGS = """a b big blockquote br caption center cite code dd del div dl dt em font h1 h2 h3 h4 h5 h6 hr i img
-    ins kbd li ol p pre s small span strike strong sub sup table tbody td tfoot th thead tr tt u ul"""
+_TAGS = """a address article b big blockquote br caption center cite code dd del div dl dt em font footer h1
+    h2 h3 h4 h5 h6 header hr i img ins kbd li mark ol p pre s section small span strike strong sub sup table
+    tbody td tfoot th thead tr tt u ul"""
 _UNSEEN = {"script", "style", "title", "svg", "math", "template", "iframe", "object", "select", "xml"}
-_CELL = {"bgcolor", "colspan", "height", "rowspan", "valign", "width"}
+_CELL = {"align", "bgcolor", "colspan", "rowspan"}
 _ALLOWED_ATTRIBUTES = {
-    "*": {"align", "dir", "style"},
+    "*": {"class", "hidden", "style"},
     "a": {"href"},
-    "font": {"color", "face", "size"},
-    "img": {"alt", "height", "src", "width"},
-    "ol": {"start", "type"},
-    "table": {"bgcolor", "border", "cellpadding", "cellspacing", "width"},
-    "tr": {"bgcolor", "valign"},
+    "font": {"color", "size"},
+    "img": {"alt", "src", "width"},
+    "ol": {"start"},
+    "table": {"bgcolor", "border", "role"},
     "td": _CELL,
     "th": _CELL,
 }
-_STYLES = """background background-color border border-bottom border-collapse border-color border-left
-    border-right border-style border-top border-width color font-family font-size font-style font-weight
-    margin margin-bottom margin-left margin-right margin-top padding padding-bottom padding-left
-    padding-right padding-top text-align text-decoration text-indent text-transform vertical-align
-    white-space"""
+_STYLES = """background background-color border color display font font-size font-style font-weight max-height
+    margin margin-bottom margin-top opacity overflow padding padding-bottom padding-top text-align
+    text-decoration visibility white-space"""
+_STYLE_SHEET = re.compile(r"<style[^>]{0,200}+>([^<]*+(?:<!--[^<]*+)?)", re.IGNORECASE)
+_SHEET_PIECE = re.compile(r"([^{}]*+)([{}]|\Z)")
+_CLASS_SELECTOR = re.compile(r"(?:^|,|\*/|<!--)\s*+\w*+\.([\w-]++)\s*+(?=,|$)")
+_DISPLAY = re.compile(r"display\s*+:\s*+(\w++)", re.IGNORECASE)
+_ATTRIBUTE = re.compile(r' ([a-z]++)="([^"]*+)"')
+_ZERO = re.compile(r"0(?:px|pt|em)?")
+_ICON_WIDTH = re.compile(r' width="[0-2]?\d(?:px)?"')
+_DEEPEST = 120
 # Words, numbers and colours only, so no spelling of url() gets through.
-_PLAIN_DECLARATION = re.compile(r"\s*+([a-z-]++)\s*+:(?:rgba?\([\d\s,.%]*+\)|[\w\s#%.,'\"!-])++", re.I)
+_PLAIN_DECLARATION = re.compile(r"\s*+([a-z-]++)\s*+:(?:rgba?\([\d\s,.%]*+\)|[\w\s#%.,/'\"!-])++", re.I)
 _LINK = re.compile(r"https?://|mailto:", re.I)
 _ALLOWED_STYLES = frozenset(_STYLES.split())
 _SOURCELESS_PICTURE = re.compile(r'<img(?![^<>]* src="cid:)([^<>]*+)>')
 _ALT = re.compile(r' alt="([^"]*+)"')
+
+
+@dataclass
+class Element:
+    name: str
+    attributes: dict[str, str]
+    children: list["Element | str"] = field(default_factory=list)
+
+    @cached_property
+    def style(self) -> dict[str, str]:
+        rules = self.attributes.get("style", "").lower().replace("!important", "").split(";")
+        return {name.strip(): value.strip() for name, _, value in (rule.partition(":") for rule in rules)}
+
+    @property
+    def is_hidden(self) -> bool:
+        style = self.style
+        return bool(
+            "hidden" in self.attributes
+            or self.attributes.get("class") == "hidden"
+            or style.get("display") == "none"
+            or style.get("visibility") == "hidden"
+            or style.get("opacity") == "0"
+            or (style.get("overflow") == "hidden" and _ZERO.fullmatch(style.get("max-height", "")))
+        )
+
+
+def element_tree(safe_html: str) -> Element:
+    """Builds the tree of sanitised HTML. Elements past the deepest level give only their text."""
+    stack, left_out, done = [Element("div", {})], 0, 0
+    for tag in _MARKUP.finditer(safe_html):
+        if tag.start() > done:
+            stack[-1].children.append(unescape(safe_html[done : tag.start()]))
+        name, done = tag[2] or "br", tag.end()
+        is_closing, is_void = name[0] == "/", name in ("br", "hr", "img")
+        if not is_void and (left_out if is_closing else len(stack) > _DEEPEST):
+            left_out += -1 if is_closing else 1
+            stack[-1].children.append(" ")
+        elif not is_closing:
+            element = Element(name, {key: unescape(value) for key, value in _ATTRIBUTE.findall(tag[0])})
+            stack[-1].children.append(element)
+            stack += [] if is_void else [element]
+        elif len(stack) > 1:
+            stack.pop()
+    stack[-1].children.append(unescape(safe_html[done:]))
+    return stack[0]
 
 
 def split_markup(html: str) -> tuple[list[str], list[str | None]]:
@@ -81,17 +143,6 @@ def is_too_intricate(html: str) -> bool:
         if tag[2] and len(tag[0]) > 1000:
             steps += len(_QUOTED_VALUE.sub(" ", tag[0]).replace("/", " ").split()) ** 2
     return steps > _MAX_STEPS
-
-
-_BREAKS |= {"td": " ", "th": " "}
-_BREAKS |= {f"/{name}": mark for name, mark in _BREAKS.items()}
-_PARAGRAPH_BREAK = re.compile("\2[\1\2 ]*")
-_LINE_BREAK = re.compile("\1[\1 ]*")
-# Newsletters pad their preview line with characters that draw nothing.
-_UNSEEN_CHARACTERS = "\u00ad\u034f\u061c\u115f\u180e\u200b-\u200f\u2060-\u2064\u2800\u3164\ufeff\uffa0"
-_PADDING = re.compile(f"[{_UNSEEN_CHARACTERS}](?:[^\\S\\n]*+[{_UNSEEN_CHARACTERS}])*+")
-# Too long for any character, and for `int`.
-_ENDLESS_NUMBER = re.compile(r"&#\d{100,}+")
 
 
 def without_padding(text: str) -> str:
@@ -124,7 +175,7 @@ def html_to_text(html: str) -> str:
 
 def sanitise(html: str, content_ids: Collection[str]) -> tuple[str, set[str], int]:
     """The safe HTML, which of the message's own pictures it shows, and how many others it asked for."""
-    shown = set()
+    shown, hidden = set(), _hidden_classes(html)
 
     def keep(tag: str, attribute: str, value: str) -> str | None:
         value = value.strip()
@@ -134,6 +185,8 @@ def sanitise(html: str, content_ids: Collection[str]) -> tuple[str, set[str], in
                 return None
             shown.add(content_id)
             return f"cid:{content_id}"
+        if attribute == "class":  # Outlook writes each line as a paragraph without margins.
+            return "hidden" if hidden.intersection(value.split()) else "line" if "Mso" in value else None
         if attribute == "href":
             return value if _LINK.match(value) else None
         return _plain_style(value) if attribute == "style" else value
@@ -147,8 +200,32 @@ def sanitise(html: str, content_ids: Collection[str]) -> tuple[str, set[str], in
         url_schemes={"cid", "http", "https", "mailto"},
         link_rel=None,
     )
-    html, blocked = _SOURCELESS_PICTURE.subn(lambda img: "".join(_ALT.findall(img[1])), html)
+    html, blocked = _SOURCELESS_PICTURE.subn(_caption, html)
     return html, shown, blocked
+
+
+def _caption(picture: re.Match[str]) -> str:
+    alt = _ALT.search(picture[1])
+    is_worth_saying = (
+        alt and alt[1].strip() and not _ICON_WIDTH.search(picture[1]) and "hidden" not in picture[1]
+    )
+    return f'<span class="alt">{alt[1]}</span>' if alt and is_worth_saying else ""
+
+
+def _hidden_classes(html: str) -> set[str]:
+    """Finds the classes that the style sheets hide on a wide screen."""
+    hidden: set[str] = set()
+    for sheet in _STYLE_SHEET.findall(html):
+        opened: list[str] = []
+        for text, brace in _SHEET_PIECE.findall(sheet):
+            if brace == "{":
+                opened.append(text)
+            elif brace and opened:
+                selectors, display = opened.pop(), _DISPLAY.search(text)
+                if display and (not opened or ("min-width" in opened[-1] and "max-" not in opened[-1])):
+                    change = hidden.update if display[1].lower() == "none" else hidden.difference_update
+                    change(_CLASS_SELECTOR.findall(selectors))
+    return hidden
 
 
 def _plain_style(style: str) -> str | None:

@@ -4,6 +4,7 @@ import os
 import random
 import subprocess
 import sys
+import zipfile
 
 from tests.mailboxes import about, filed_by_topic, mail, write_mboxes
 
@@ -70,3 +71,16 @@ def test_models_that_outlive_their_account_are_reported(command, library, tmp_pa
     (library.folder / "models" / "meaning.npz").touch()
     monkeypatch.setattr("shutil.rmtree", lambda *_, **__: None)  # as in a read-only folder
     assert "remain" in command("account", "remove", "Local", "--yes", fails=True).stderr
+
+
+def test_mail_cannot_steer_the_terminal(command, tmp_path):
+    with zipfile.ZipFile(tmp_path / "mail.zip", "w") as archive:
+        archive.writestr("\x1b[2J\u202ea.pst", b"!BDN")
+    error = command("import", tmp_path / "mail.zip", fails=True).stderr
+    (tmp_path / "a.eml").write_text(
+        "From: a@example.org\nSubject: Pay \u202efdp.exe\n\n\u202e\x9b2J", "utf-8"
+    )
+    command("import", tmp_path / "a.eml")
+    listed = command("list", "--full").stdout
+    assert "a.pst" in error and "Pay fdp.exe" in listed
+    assert set(error + listed).isdisjoint("\x1b\x9b\u202e")

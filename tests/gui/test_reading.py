@@ -1,14 +1,15 @@
+from datetime import UTC, datetime
 from email import message_from_bytes, policy
 from pathlib import Path
 
 import pytest
 from PySide6.QtCore import QBuffer, QPoint, Qt, QUrl
-from PySide6.QtGui import QColor, QDesktopServices, QImage, QTextCursor
+from PySide6.QtGui import QColor, QDesktopServices, QImage, QTextCursor, qGray
 from PySide6.QtWidgets import QFileDialog, QLabel, QPlainTextEdit
 
 from mailassist.gui.look import theme
 from mailassist.gui.reading.markup import html_markup, plain_markup
-from mailassist.mail.display import Display
+from mailassist.mail.display import Display, render
 from tests.mailboxes import mail
 
 
@@ -70,18 +71,21 @@ def test_markup_in_headers_and_plain_text_stays_text(app_with):
     }
 
 
-def test_mail_with_its_own_colours_keeps_a_white_page_in_the_dark(app_with):
-    app, _ = app_with(html_mail('<p style="color:#222">Dark ink</p>').as_bytes())
-    theme.apply("dark")
+@pytest.mark.parametrize("tone", ["light", "dark"])
+def test_any_colours_can_be_read_in_either_theme(app_with, tone):
+    inks = '<p style="color:#000;background:#000">Dark</p><font color=yellow>Yellow <font color=navy>Navy'
+    app, _ = app_with(html_mail(inks).as_bytes())
+    theme.apply(tone)
     app.settle()
-    assert (
-        app.pane.grab().toImage().pixelColor(app.pane.body.mapTo(app.pane, QPoint(100, 120))).name()
-        == "#ffffff"
-    )
-    app.press("K")
-    assert (
-        app.pane.grab().toImage().pixelColor(app.pane.body.mapTo(app.pane, QPoint(4, 120))).lightness() < 60
-    )
+    for word in ("Dark", "Yellow", "Navy"):
+        style = app.pane.body.document().find(word).charFormat()
+        ink = (
+            theme.colour("text")
+            if style.foreground().style() == Qt.BrushStyle.NoBrush
+            else style.foreground().color()
+        )
+        assert abs(qGray(ink.rgb()) - qGray(theme.colour("base").rgb())) > 110
+        assert style.background().style() == Qt.BrushStyle.NoBrush
 
 
 def test_an_attachment_is_saved_and_the_source_is_shown(app_with, tmp_path, monkeypatch):
@@ -93,6 +97,7 @@ def test_an_attachment_is_saved_and_the_source_is_shown(app_with, tmp_path, monk
     )
     app.click(app.pane.attachments.items[0])
     assert (tmp_path / "plan.pdf").read_bytes() == b"\x00\x01 data"
+    assert (tmp_path / "plan.pdf").stat().st_mode & 0o077 == 0
     app.press("Ctrl+U")
     assert "Content-Type: application/pdf" in app.dialog.findChild(QPlainTextEdit).toPlainText()
 
@@ -128,45 +133,70 @@ def test_tags_are_added_renamed_removed_and_banned(app):
     assert "marsh" in chips()
 
 
-def test_a_deep_layout_is_stacked_and_keeps_its_colours_and_its_data_table():
-    data = "<table><tr><td>Tea</td><td>3</td></tr></table>"
-    inner = f'<table><tr><td bgcolor="#000" style="color:#fff">Buy</td><td>{data}</td></tr></table>'
-    markup = html_markup("<table><tr><td>" * 10 + inner + "</td></tr></table>" * 10)
-    assert markup.count("<table") == 2 and data in markup
-    assert '<td style="background-color:#000;color:#fff"><div>Buy</div>' in markup
-
-
-def test_a_layout_wider_than_the_pane_is_stacked(app):
-    column = '<td width="400"><table width="400"><tr><td>Some words</td></tr></table></td>'
-    app.pane.body.show_display(Display(f"<table><tr>{column * 3}</tr></table>", ""))
+def lines_shown(app, raw):
+    app.pane.body.show_display(render(raw))
     app.settle()
     assert app.pane.body.horizontalScrollBar().maximum() == 0
-    assert app.pane.body.toPlainText().count("Some words") == 3
+    return [" ".join(line.split()) for line in app.pane.body.toPlainText().splitlines() if line.strip()]
+
+
+def test_a_newsletter_is_one_column_without_its_preheader(app):
+    lines = lines_shown(app, (Path(__file__).parent / "newsletter.eml").read_bytes())
+    assert lines[:3] == [
+        "View this email in your browser",
+        "Dense Design",
+        "The grid is dead, long live the grid",
+    ]
+    assert app.pane.body.document().rootFrame().childFrames() == []
 
 
 @pytest.mark.parametrize(
-    ("html", "fitted"),
+    ("html", "lines"),
     [
+        ('<style>.pre, .x{display:none!important}</style><p class="a pre">Teaser</p>Text', ["Text"]),
+        ("<style>@media (max-width:600px){.wide{display:none}}</style><p class=wide>Text", ["Text"]),
         (
-            '<table width="600"><tr><td>a</td></tr></table>',
-            '<table width="100%"><tr><td>a</td></tr></table>',
+            '<p hidden>a</p><p style="max-height:0;overflow:hidden">b</p><i style="font-size:1px">c</i>Text',
+            ["Text"],
         ),
-        ('<td bgcolor="FFCC00"> <br></td>', '<td bgcolor="#FFCC00" width="1"> <br></td>'),
-        ('<td colspan="20000">a</td>', '<td colspan="24">a</td>'),
-        ('<p style="font-size: 9000px">a &amp; b</p>', '<p style="font-size: 96px">a &amp; b</p>'),
-        ('<a href="https://example.org/?a>b">a</a>', '<a href="https://example.org/?a>b">a</a>'),
+        ('<div style="font-size:0"><div>Text</div></div>', ["Text"]),
+        ('<p style="display:none">All there is</p>', ["All there is"]),
+        ("<ol start=3><li>a<li><p>b</ol><pre>c\n d</pre>&lt;e&gt;", ["3. a", "4. b", "c", "d", "<e>"]),
+        ("<table><tr><td>" * 30 + "Order<td>12", ["Order 12"]),
     ],
 )
-def test_html_is_fitted_to_the_pane(html, fitted):
-    assert html_markup(html) == fitted
+def test_what_html_shows(app, html, lines):
+    assert lines_shown(app, html_mail(html).as_bytes()) == lines
 
 
-def test_endless_words_and_nesting_are_bounded():
+def test_a_data_table_stays_one_unless_it_is_too_wide(app):
+    def table(columns):
+        rows = (f"<tr>{f'<td>{word}' * columns}" for word in ("Destination", "Skarholm"))
+        return html_mail(f"<table border=1>{''.join(rows)}").as_bytes()
+
+    assert lines_shown(app, table(2)) == ["Destination"] * 2 + ["Skarholm"] * 2
+    assert len(app.pane.body.document().rootFrame().childFrames()) == 1
+    assert lines_shown(app, table(20)) == ["Destination: Skarholm"] * 20
+
+
+def test_an_invitation_shows_its_time_and_place(app):
+    raw = (Path(__file__).parents[1] / "cases/calendar-only/input").read_bytes()
+    title, when, place, text = lines_shown(app, raw)
+    assert (title, place, text) == ("Budget review", "Heron Room", "Bring the quarterly figures")
+    start = datetime(2026, 3, 12, 10, tzinfo=UTC).astimezone()
+    assert "2026" in when and (f"{start:%H:%M}" in when or f"{start.hour % 12 or 12}:{start:%M}" in when)
+
+
+def test_endless_words_nesting_and_spans_are_bounded(qapp):
+    theme.apply("light")
     word = "x" * 995 + "&amp;" + "y" * 700
     broken = html_markup(word)
-    assert broken.replace("\u200b", "") == word and "&amp;" in broken
+    assert word in broken.replace("\u200b", "")
     assert max(map(len, broken.split("\u200b"))) < 250
-    assert html_markup("<ul><li>" * 500 + "a").count("<li>") == 40
+    assert "margin:10px 0 0 120px" in html_markup("<ul><li>" * 500 + "a")
+    assert 'colspan="24"' in html_markup(
+        '<table border="1">' + '<tr><td colspan="9000">a</td><td>b</td></tr>' * 2
+    )
 
 
 def test_a_link_in_plain_text_leaves_out_the_punctuation_after_it(qapp):

@@ -21,7 +21,7 @@ def test_own_pictures_are_shown_and_others_blocked():
     message = html_mail('<title>t</title><img src="cid:a"><img src="https://example.org/x.png" alt="Logo">')
     message.add_related(PNG, "image", "png", cid="<a>")
     display = render(message.as_bytes())
-    assert display.html.strip() == '<img src="cid:a">Logo'
+    assert display.html.strip() == '<img src="cid:a"><span class="alt">Logo</span>'
     assert (display.pictures, display.blocked_pictures, display.attachments) == ({"a": PNG}, 1, [])
 
 

@@ -53,10 +53,6 @@ def colour(tone: str) -> QColor:
     return _colours[tone]
 
 
-def light_colour(tone: str) -> QColor:
-    return QColor(_TONES[tone][0])
-
-
 def is_dark() -> bool:
     return colour("base").lightness() < 128
 

@@ -64,6 +64,7 @@ def _caption(attachment: Attachment) -> str:
 
 def _write(_: Library, path: Path, data: bytes) -> None:
     try:
+        path.touch(mode=0o600)  # A new file is as private as the library.
         path.write_bytes(data)
     except OSError as error:
         raise UserError(

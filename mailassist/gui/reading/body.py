@@ -1,17 +1,26 @@
 """A message's text. It loads nothing but the message's own pictures, and opens links only on a click."""
 
 from PySide6.QtCore import QBuffer, QByteArray, QEvent, QSize, Qt, QUrl
-from PySide6.QtGui import QDesktopServices, QHelpEvent, QImage, QImageReader, QTextOption
+from PySide6.QtGui import (
+    QDesktopServices,
+    QHelpEvent,
+    QImage,
+    QImageReader,
+    QPainter,
+    QResizeEvent,
+    QTextOption,
+)
 from PySide6.QtWidgets import QAbstractSlider, QTextBrowser, QToolTip
 
-from mailassist.gui.look.theme import colour, font, is_dark, light_colour
+from mailassist.gui.look.theme import colour, font, is_dark
 from mailassist.gui.look.widgets import tip
-from mailassist.gui.reading.markup import has_own_colours, html_markup, plain_markup
+from mailassist.gui.reading.markup import ANY_WIDTH, markup_of
 from mailassist.gui.text import tr
 from mailassist.mail.display import Display
 
 _SCHEMES = ("http", "https", "mailto")
 _MARGIN = 20
+_LONGEST_LINE = 110  # In characters.
 _MOST_PIXELS = 50_000_000
 
 
@@ -33,16 +42,17 @@ class Body(QTextBrowser):
 
     def show_display(self, display: Display) -> None:
         self._display, self._drawn_dark = display, is_dark()
-        markup = plain_markup(display.text) if display.html is None else html_markup(display.html)
-        on_paper = display.html is not None and has_own_colours(markup)
-        if on_paper != bool(self.property("paper")):
-            self.setProperty("paper", on_paper)
-            self.setStyleSheet(f"/* {on_paper} */")  # makes Qt read the property again
-        link = (light_colour if on_paper else colour)("accent").name()
-        self.document().setDefaultStyleSheet(f"a {{ color: {link} }} p, div, li {{ line-height: 112% }}")
-        self._lay_out(markup, on_paper)
-        if display.html and "<table" in markup and self.document().size().width() > self.viewport().width():
-            self._lay_out(html_markup(display.html, stacked=True), on_paper)
+        rules = (
+            f"a {{ color: {colour('accent').name()}; text-decoration: none }} p, div {{ line-height: 115% }}"
+        )
+        self.document().setDefaultStyleSheet(rules)
+        for most_columns in (ANY_WIDTH, 3, 0):
+            markup = markup_of(display, most_columns)
+            # Allowed to break words, Qt squeezes a table's columns down to one letter.
+            breaks_words = not most_columns or "<table" not in markup
+            self._lay_out(markup, breaks_words)
+            if breaks_words or self.document().size().width() <= self.viewport().width():
+                break
 
     def turn_page(self, direction: int) -> None:
         steps = QAbstractSlider.SliderAction
@@ -72,26 +82,38 @@ class Body(QTextBrowser):
             return True
         return super().viewportEvent(event)
 
-    def _lay_out(self, markup: str, on_paper: bool) -> None:
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        super().resizeEvent(event)
+        self._set_margins()
+
+    def _lay_out(self, markup: str, breaks_words: bool) -> None:
         document, wrapping = self.document(), QTextOption.WrapMode
-        document.clear()  # with the last message's pictures
-        # Allowed to break words, Qt squeezes a table's columns down to one letter.
-        self.setWordWrapMode(
-            wrapping.WordWrap if "<table" in markup else wrapping.WrapAtWordBoundaryOrAnywhere
-        )
+        document.clear()  # The last message's pictures go too.
+        self.setWordWrapMode(wrapping.WrapAtWordBoundaryOrAnywhere if breaks_words else wrapping.WordWrap)
         document.setLayoutEnabled(False)
         self.setHtml(markup)
-        margins = document.rootFrame().frameFormat()
-        margins.setTopMargin(_MARGIN if on_paper else 8)
-        document.rootFrame().setFrameFormat(margins)
+        self._set_margins()
         document.setLayoutEnabled(True)
+
+    def _set_margins(self) -> None:
+        """Long lines are hard to follow, so a wide pane leaves its right side empty."""
+        frame = self.document().rootFrame()
+        margins = frame.frameFormat()
+        margins.setTopMargin(8)
+        margins.setRightMargin(max(self.viewport().width() - _MARGIN - self._column_width(), _MARGIN))
+        if margins != frame.frameFormat():
+            frame.setFrameFormat(margins)
+
+    def _column_width(self) -> int:
+        widest = _LONGEST_LINE * self.fontMetrics().averageCharWidth()
+        return max(min(self.viewport().width() - 2 * _MARGIN, widest), 200)
 
     def _decode(self, data: bytes) -> QImage:
         buffer = QBuffer()
         buffer.setData(QByteArray(data))
         reader = QImageReader(buffer)
         reader.setAutoTransform(True)
-        size, room = reader.size(), max(self.viewport().width() - 2 * _MARGIN - 12, 200)
+        size, room = reader.size(), self._column_width() - 12
         if size.width() * size.height() > _MOST_PIXELS:
             return QImage()
         ratio = min(max(size.width() / room, 1.0), self.devicePixelRatioF())
@@ -100,6 +122,11 @@ class Body(QTextBrowser):
                 size.scaled(QSize(int(room * ratio), size.height()), Qt.AspectRatioMode.KeepAspectRatio)
             )
         picture = reader.read()
+        if picture.hasAlphaChannel() and is_dark():  # It was drawn for a white page.
+            picture = picture.convertToFormat(QImage.Format.Format_ARGB32_Premultiplied)
+            with QPainter(picture) as painter:
+                painter.setCompositionMode(QPainter.CompositionMode.CompositionMode_DestinationOver)
+                painter.fillRect(picture.rect(), Qt.GlobalColor.white)
         picture.setDevicePixelRatio(ratio)
         return picture
 

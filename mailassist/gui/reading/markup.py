@@ -1,202 +1,62 @@
-"""Turns a message into what Qt's text engine shows well and lays out quickly."""
+"""Writes a message as the simple HTML that Qt's text engine shows well, in the theme's colours."""
 
 import re
-from collections.abc import Iterator
-from dataclasses import dataclass, field
+from collections import Counter
+from datetime import date, datetime, timedelta
 from html import escape
-from itertools import groupby
-from typing import NamedTuple
 
-from mailassist.gui.look.theme import colour
+from PySide6.QtCore import QDate, QLocale, QTime
+from PySide6.QtGui import QColor
+
+from mailassist.gui.look.theme import colour, is_dark
+from mailassist.gui.reading.column import (
+    Block,
+    Cell,
+    Grid,
+    Paragraph,
+    Rule,
+    Run,
+    as_records,
+    blocks_of,
+    number,
+)
 from mailassist.gui.text import tr
-
-_DEEPEST = 80
-_WIDEST_SPAN = 24
-_LARGEST_FONT = 96
-_LONGEST_WORD = 400
-
-_PIECE = re.compile(r'<(/?)([a-z0-9]++)((?:[^>"]++|"[^"]*+")*+)>|([^<]++)')
-_ATTRIBUTE = re.compile(r' ([a-z]++)="([^"]*+)"')
-_FONT_SIZE = re.compile(r"(font-size\s*+:\s*+)(\d++)(?=(?:\.\d++)?p[xt])", re.I)
-_BARE_COLOUR = re.compile(r"[0-9a-f]{6}", re.I)
-_ENDLESS_WORD = re.compile(rf"(?<![^\s;])[^\s;]{{{_LONGEST_WORD},}}+")
-_VOID = {"br", "hr", "img"}
-
-_DEEPEST_TABLE = 5
-_MOST_CELLS = 1500
-_PAGE_WIDE = 450  # pixels; such a width gives way to the pane's
-
-_BACKGROUND = re.compile(r"(?:^|;)\s*+background(?:-color)?\s*+:\s*+(rgba?\([^)]*+\)|#?\w++)", re.I)
-_INK = re.compile(r"(?:^|;)\s*+color\s*+:\s*+(rgba?\([^)]*+\)|#?\w++)", re.I)
-_WITHOUT_TABLES = {"table": "div", "tr": "div", "caption": "div"}
+from mailassist.mail.display import Display
+from mailassist.mail.formats import Event
+from mailassist.mail.html import element_tree
 
 # Laying out more takes seconds. The source view has the rest.
 MAX_CHARACTERS = 200_000
+ANY_WIDTH = 100
+_LONGEST_HEADING = 70
+_MAX_MARKUP = 500_000
 _MOST_LINES = 10_000
+_MOST_CELLS = 1500
+_LONGEST_WORD = 400
+_LONGEST_BUTTON = 50
+_PAGE_WIDE = 450  # A picture of so many pixels gives way to the pane's width.
+_GAP, _INDENT, _BULLET = 10, 20, 12
+_LONGEST_ADDRESS = 70  # The rest of a link shows when the pointer is on it.
 
+_ENDLESS_WORD = re.compile(rf"(?<!\S)\S{{{_LONGEST_WORD},}}+")
 _LINK = re.compile(r"""\bhttps?://[^\s<>"]*[^\s<>"'.,;:!?)\]]""")
-_OWN_COLOURS = re.compile(r'<[^<>]*?(?: (?:bg)?color="|[";]\s*(?:color|background(?:-color)?)\s*:)', re.I)
+_BLANK_LINES = re.compile(
+    r"((?:\n[ \t\xa0>]*+(?=\n)){2})(?:\n[ \t\xa0>]*+(?=\n))++"
+)  # Two in a row are enough.
 _QUOTE = re.compile(r"\s*>")
+_RGB = re.compile(r"rgba?\((\d{1,3})\D+(\d{1,3})\D+(\d{1,3})")
 
 
-@dataclass
-class Element:
-    name: str
-    attributes: dict[str, str]  # values and text stay escaped throughout
-    children: list["Element | str"] = field(default_factory=list)
-    tables: int = 0  # how deeply they nest in it, itself included
-    is_blank: bool = True
-
-
-def parse(html: str) -> Element:
-    """Elements past the deepest level are left out, and their text is kept."""
-    stack, left_out = [Element("div", {})], 0
-    for piece in _PIECE.finditer(html):
-        closing, name, attributes, text = piece.groups()
-        if text:
-            stack[-1].children.append(breakable(text))
-            stack[-1].is_blank &= text.replace("&nbsp;", " ").isspace()
-        elif name not in _VOID and (left_out if closing else len(stack) > _DEEPEST):
-            left_out += -1 if closing else 1
-            stack[-1].children.append(" ")
-        else:
-            if not closing:
-                stack.append(Element(name, _bounded(attributes), is_blank=name not in ("img", "hr")))
-            if (closing or name in _VOID) and len(stack) > 1:
-                _close(stack)
-    while len(stack) > 1:
-        _close(stack)
-    return stack[0]
-
-
-def tag(name: str, attributes: dict[str, str], inner: str) -> str:
-    listed = "".join(f' {key}="{value}"' for key, value in attributes.items() if value)
-    return f"<{name}{listed}>" + ("" if name in _VOID else f"{inner}</{name}>")
-
-
-def number(text: str) -> int:
-    """0 for anything else."""
-    return int(text[:9]) if text.isascii() and text.isdigit() else 0
-
-
-def breakable(escaped: str) -> str:
-    """Qt takes quadratic time to wrap one long word."""
-
-    def with_breaks(word: re.Match[str]) -> str:
-        # The end is left whole, since it may be the start of an entity.
-        return "\u200b".join(re.findall(r".{100}(?=.{10})|.+", word[0]))
-
-    return escaped if len(escaped) < _LONGEST_WORD else _ENDLESS_WORD.sub(with_breaks, escaped)
-
-
-def _close(stack: list[Element]) -> None:
-    element = stack.pop()
-    element.tables += element.name == "table"
-    stack[-1].children.append(element)
-    stack[-1].tables = max(stack[-1].tables, element.tables)
-    stack[-1].is_blank &= element.is_blank
-
-
-def _bounded(listed: str) -> dict[str, str]:
-    attributes = dict(_ATTRIBUTE.findall(listed))
-    for key, value in attributes.items():
-        if key in ("colspan", "rowspan"):
-            attributes[key] = str(min(max(number(value), 1), _WIDEST_SPAN))
-        elif key in ("color", "bgcolor") and _BARE_COLOUR.fullmatch(value):
-            attributes[key] = f"#{value}"
-        elif key == "style":
-            attributes[key] = _FONT_SIZE.sub(
-                lambda size: f"{size[1]}{min(number(size[2]), _LARGEST_FONT)}", value
-            )
-    return attributes
-
-
-_WITHOUT_TABLES |= dict.fromkeys(("thead", "tbody", "tfoot", "td", "th"), "span")
-
-
-class _Colours(NamedTuple):
-    background: str = ""
-    ink: str = ""
-
-    def within(self, element: Element) -> "_Colours":
-        own, style = element.attributes, element.attributes.get("style", "")
-        background = [*_BACKGROUND.findall(style), own.get("bgcolor"), self.background]
-        ink = [*_INK.findall(style), own.get("color"), self.ink]
-        return _Colours(next(filter(None, background), ""), next(filter(None, ink), ""))
-
-    @property
-    def style(self) -> str:
-        return ";".join(
-            f"{key}:{value}" for key, value in zip(("background-color", "color"), self, strict=True) if value
-        )
-
-
-def reflowed(html: str, stacked: bool = False) -> str:
-    """`stacked` puts a layout's columns below one another, as on a phone. Deep nesting forces that."""
-    root = parse(html)
-    if html.count("<td") + html.count("<th") > _MOST_CELLS:
-        return _without_tables(root, _Colours())
-    if not stacked and root.tables <= _DEEPEST_TABLE:
-        return "".join(_written(child, keep_widths=True) for child in root.children)
-    rows = (
-        tag("tr", {}, tag("td", {"style": colours.style}, "".join(content for _, content in bands)))
-        for colours, bands in groupby(_bands(root, _Colours()), key=lambda band: band[0])
-    )
-    return tag("table", {"width": "100%", "cellspacing": "0", "cellpadding": "8"}, "".join(rows))
-
-
-def _written(node: Element | str, keep_widths: bool) -> str:
-    if isinstance(node, str):
-        return node
-    if node.is_blank and node.name in ("table", "tr", "p", "div") and not keep_widths:
-        return ""
-    attributes = dict(node.attributes)
-    width = number(attributes.get("width", "").removesuffix("px"))
-    if node.name == "table" and width >= _PAGE_WIDE:
-        attributes["width"] = "100%"
-    elif node.name in ("td", "th") and node.is_blank and "colspan" not in attributes:
-        # Its spacer picture is gone, and without a width Qt would give it a full share.
-        attributes["width"] = attributes.get("width", "1") if keep_widths else "1"
-    elif (node.name == "img" and width >= _PAGE_WIDE) or (node.name != "img" and width and not keep_widths):
-        attributes |= {"width": "", "height": ""}
-    return tag(node.name, attributes, "".join(_written(child, keep_widths) for child in node.children))
-
-
-def _bands(element: Element, colours: _Colours) -> Iterator[tuple[_Colours, str]]:
-    """What a layout holds, in reading order. A table with none inside it is kept: it may be data."""
-
-    def is_layout(node: Element | str) -> bool:
-        if isinstance(node, str):
-            return False
-        return node.name in _WITHOUT_TABLES.keys() - {"table"} or node.tables > 1
-
-    for layout, nodes in groupby(element.children, key=is_layout):
-        if layout:
-            for node in nodes:
-                if isinstance(node, Element) and not node.is_blank:
-                    yield from _bands(node, colours.within(node))
-        elif content := "".join(_written(node, keep_widths=False) for node in nodes).strip():
-            yield colours, tag("div", {"align": element.attributes.get("align", "")}, content)
-
-
-def _without_tables(node: Element | str, colours: _Colours) -> str:
-    if isinstance(node, str):
-        return node
-    colours = colours.within(node)
-    inner = "".join(_without_tables(child, colours) for child in node.children)
-    if node.name in _WITHOUT_TABLES:
-        return tag(_WITHOUT_TABLES[node.name], {"style": colours.style}, f"{inner} ")
-    return tag(node.name, node.attributes, inner)
-
-
-def has_own_colours(html: str) -> bool:
-    """Then it was designed for a white page."""
-    return _OWN_COLOURS.search(html) is not None
+def markup_of(display: Display, most_columns: int = ANY_WIDTH) -> str:
+    """A table with more than `most_columns` is written as lines, which fit any width."""
+    body = html_markup(display.html, most_columns) if display.html else ""
+    text = display.text or "\n\n".join(event.description for event in display.events)
+    return "".join(map(_invitation, display.events)) + (body or plain_markup(text))
 
 
 def plain_markup(text: str) -> str:
     quoted = f' style="color:{colour("muted").name()}"'
-    lines = text[:MAX_CHARACTERS].strip("\n").rstrip().split("\n")
+    lines = _BLANK_LINES.sub(r"\1", text[:MAX_CHARACTERS]).strip("\n").rstrip().split("\n")
     blocks = (
         f"<div{quoted if _QUOTE.match(line) else ''}>{_with_links(line) or ' '}</div>"
         for line in lines[:_MOST_LINES]
@@ -205,11 +65,148 @@ def plain_markup(text: str) -> str:
     return f'<div style="white-space:pre-wrap">{"".join(blocks)}</div>{_cut_notice(is_cut)}'
 
 
-def html_markup(html: str, stacked: bool = False) -> str:
-    shown = html[:MAX_CHARACTERS]
-    if shown.rfind("<") > shown.rfind(">"):
-        shown = shown[: shown.rfind("<")]
-    return reflowed(shown, stacked) + _cut_notice(len(html) > MAX_CHARACTERS)
+def html_markup(html: str, most_columns: int = ANY_WIDTH) -> str:
+    """Takes sanitised HTML. The result is empty if that shows nothing."""
+    shown = html[:_MAX_MARKUP]
+    most_columns *= shown.count("<td") + shown.count("<th") <= _MOST_CELLS
+    blocks: list[Block] = []
+    for block in blocks_of(element_tree(shown)):
+        if isinstance(block, Grid) and (len(block.rows) == 1 or max(map(len, block.rows)) > most_columns):
+            blocks += as_records(block)
+        else:
+            blocks.append(block)
+    writer, written, room = _Writer(blocks), [], MAX_CHARACTERS
+    for block in blocks[:_MOST_LINES]:
+        if room < 0:
+            break
+        if isinstance(block, Paragraph) and len(block.text) > room:
+            block, room = Paragraph([block.runs[0]._replace(text=block.text[:room])], block.is_apart), 0
+        room -= sum(len(each.text) for each in _paragraphs(block))
+        written.append(writer.block(block))
+    return "".join(written) + _cut_notice(len(shown) < len(html) or len(written) < len(blocks) or room < 0)
+
+
+class _Writer:
+    def __init__(self, blocks: list[Block]) -> None:
+        sizes: Counter[float] = Counter()
+        for run in (run for block in blocks for each in _paragraphs(block) for run in each.runs):
+            sizes[run.style.pixels] += len(run.text)
+        # Sizes count relative to that of most of the text, which is shown at the user's own size.
+        self._usual = max(sizes, key=sizes.__getitem__, default=0)
+
+    def block(self, block: Block) -> str:
+        if isinstance(block, Rule):
+            return f'<hr style="background-color:{colour("line").name()}">'
+        if isinstance(block, Paragraph):
+            return self._paragraph(block, _GAP * block.is_apart)
+        rows = "".join(f"<tr>{''.join(self._cell(cell, block) for cell in row)}</tr>" for row in block.rows)
+        return f'<table cellspacing="0" style="border-collapse:collapse;margin-top:{_GAP}px">{rows}</table>'
+
+    def _cell(self, cell: Cell, grid: Grid) -> str:
+        rule = f"border:1px solid {colour('edge').name()};padding:4px 8px"
+        style = rule if grid.is_ruled else "padding:2px 18px 2px 0"
+        inner = "".join(self._paragraph(each, 0, cell.is_right) for each in cell.paragraphs)
+        return f'<td colspan="{cell.columns}" rowspan="{cell.rows}" style="{style}">{inner}</td>'
+
+    def _paragraph(self, paragraph: Paragraph, gap: int, is_right: bool = False) -> str:
+        first = paragraph.runs[0].style
+        may_be_heading = len(paragraph.text) <= _LONGEST_HEADING
+        inner = "".join(self._run(run, may_be_heading) for run in paragraph.runs)
+        is_one_link = first.link and all(run.style.link == first.link for run in paragraph.runs)
+        is_words = not any(run.picture or run.style.is_caption for run in paragraph.runs)
+        if is_one_link and is_words and first.is_filled and len(paragraph.text) <= _LONGEST_BUTTON:
+            fill = f"background-color:{colour('soft').name()};font-weight:600"
+            inner = f'<a href="{escape(first.link)}" style="{fill}">\u2002{_text(paragraph.text)}\u2002</a>'
+        gap += 6 * bool(gap and self._size(first.pixels) == "x-large")
+        style = f"margin:{gap}px 0 0 {_INDENT * first.indent}px;white-space:pre-wrap"
+        style += ";line-height:100%" * any(run.picture for run in paragraph.runs)
+        style += f";text-indent:-{_BULLET}px" * (paragraph.has_bullet and first.indent > 0)
+        return f'<p style="{style}"{" align=right" * is_right}>{inner}</p>'
+
+    def _size(self, pixels: float) -> str:
+        ratio = pixels / min(max(self._usual, 14), 18)
+        is_small = ratio < 0.86 and pixels < self._usual
+        return "x-large" if ratio >= 1.4 else "large" if ratio >= 1.18 else "small" if is_small else ""
+
+    def _run(self, run: Run, may_be_heading: bool) -> str:
+        style = run.style
+        if run.picture:
+            width = number(run.picture.attributes.get("width", "").removesuffix("px"))
+            sized = f' width="{width}"' if 0 < width < _PAGE_WIDE else ""
+            inner = f'<img src="{escape(run.picture.attributes.get("src", ""))}"{sized}>'
+        else:
+            inner = _text(run.text) if style.link else _with_links(run.text)
+        size = "small" if style.is_caption else self._size(style.pixels)
+        size = "large" if size == "x-large" and not may_be_heading else size
+        is_muted = size == "small" or style.is_quoted
+        rules = {
+            "font-size": "" if size == "small" else size,
+            "font-weight": "600" * ((style.is_bold or size == "x-large") and not style.is_caption),
+            "font-style": "italic" * (style.is_italic or style.is_caption),
+            "font-family": "monospace" * style.is_fixed,
+            "text-decoration": "line-through" * style.is_struck or "underline" * style.is_underlined,
+            "vertical-align": {"sub": "sub", "sup": "super"}.get(style.shift),
+            "background-color": style.is_marked and not style.link and colour("warn_soft").name(),
+            "color": not style.link and (_ink(style.ink) or (is_muted and colour("muted").name())),
+        }
+        if css := ";".join(f"{name}:{value}" for name, value in rules.items() if value):
+            inner = f'<span style="{css}">{inner}</span>'
+        return f'<a href="{escape(style.link)}">{inner}</a>' if style.link else inner
+
+
+def _paragraphs(block: Block) -> list[Paragraph]:
+    if isinstance(block, Grid):
+        return [paragraph for row in block.rows for cell in row for paragraph in cell.paragraphs]
+    return [block] if isinstance(block, Paragraph) else []
+
+
+def _ink(given: str) -> str:
+    """Keeps the hue of a strong colour, as in "my answers are in red", at a lightness that can be read."""
+    rgb = _RGB.match(given)
+    ink = QColor(*(min(int(each), 255) for each in rgb.groups())) if rgb else QColor(given.strip())
+    channels = ink.red(), ink.green(), ink.blue()
+    if not ink.isValid() or max(channels) - min(channels) < 70:
+        return ""
+    is_bright_hue = 25 < ink.hslHue() < 200  # Yellow, green and cyan look lighter than they are.
+    return QColor.fromHslF(ink.hslHueF(), 0.75, 0.74 if is_dark() else 0.26 if is_bright_hue else 0.42).name()
+
+
+def _invitation(event: Event) -> str:
+    title = event.title or tr("Event")
+    lines = [f"<b>{_text(tr('Cancelled: {title}', title=title) if event.is_cancelled else title)}</b>"]
+    if event.start:
+        when = _when(event.start, event.end)
+        lines.append(_text(tr("{when} (repeats)", when=when) if event.repeats else when))
+    if event.place:
+        lines.append(_with_links(event.place[:500]))
+    cell = f'<td style="background-color:{colour("soft").name()};padding:10px">{"<br>".join(lines)}</td>'
+    return f'<table width="100%" cellspacing="0" style="margin-bottom:{_GAP}px"><tr>{cell}</tr></table>'
+
+
+def _when(start: date, end: date | None) -> str:
+    """Writes the times in the reader's own zone."""
+    locale = QLocale()
+
+    def day(moment: date) -> str:
+        return locale.toString(QDate(moment.year, moment.month, moment.day), QLocale.FormatType.LongFormat)
+
+    def clock(moment: datetime) -> str:
+        return locale.toString(QTime(moment.hour, moment.minute), QLocale.FormatType.ShortFormat)
+
+    if not isinstance(start, datetime):
+        # The calendar names the day after the last.
+        has_more_days = end and end.toordinal() > start.toordinal() + 1
+        return f"{day(start)} – {day(end - timedelta(1))}" if end and has_more_days else day(start)
+    start = _local(start)
+    if not isinstance(end, datetime) or (end := _local(end)) == start:
+        return f"{day(start)}, {clock(start)}"
+    return (
+        f"{day(start)}, {clock(start)} – {'' if end.date() == start.date() else f'{day(end)}, '}{clock(end)}"
+    )
+
+
+def _local(moment: datetime) -> datetime:
+    return moment.astimezone() if moment.tzinfo and 1970 < moment.year < 3000 else moment
 
 
 def _with_links(line: str) -> str:
@@ -217,13 +214,19 @@ def _with_links(line: str) -> str:
         return _text(line)
     pieces, end = [], 0
     for link in _LINK.finditer(line):
-        pieces += [_text(line[end : link.start()]), f'<a href="{escape(link[0])}">{_text(link[0])}</a>']
+        # The host is always whole, since its end says whose it is.
+        length = max(_LONGEST_ADDRESS, f"{link[0]}/".index("/", 8) + 1)
+        shown = link[0] if len(link[0]) <= length + 20 else f"{link[0][:length]}…"
+        pieces += [_text(line[end : link.start()]), f'<a href="{escape(link[0])}">{_text(shown)}</a>']
         end = link.end()
     return "".join(pieces) + _text(line[end:])
 
 
 def _text(text: str) -> str:
-    return breakable(escape(text))
+    """Escapes it, with places to break a word that Qt would take quadratic time to wrap."""
+    if len(text) >= _LONGEST_WORD:
+        text = _ENDLESS_WORD.sub(lambda word: "\u200b".join(re.findall(".{1,100}", word[0])), text)
+    return escape(text)
 
 
 def _cut_notice(is_cut: bool) -> str:
