@@ -279,8 +279,12 @@ class AccountDialog(Dialog):
         def show(discovered: Discovered) -> None:
             self._attempt = None
             self.form.offer(address, discovered.server)
-            text = "Found {host} in {source}. No password has been sent: connect if that is your server."
-            self.found.setText(tr(text, host=discovered.server.host, source=discovered.source))
+            text = tr(
+                "Found {host} in {source}. No password has been sent: connect if that is your server.",
+                host=discovered.server.host,
+                source=discovered.source,
+            )
+            self.found.setText(text)
             self._refresh()
             self.form.host.setFocus()
 

@@ -33,8 +33,8 @@ class Commands:
         self.quit.setMenuRole(QAction.MenuRole.QuitRole)
 
         self.edit_menu = self._menu(tr("&Edit"))
-        self.undo = self._add(tr("&Undo Filing"), "Ctrl+Z")
-        self.redo = self._add(tr("&Redo Filing"), "Ctrl+Shift+Z", "Ctrl+Y")
+        self.undo = self._add(tr("&Undo"), "Ctrl+Z")
+        self.redo = self._add(tr("&Redo"), "Ctrl+Shift+Z", "Ctrl+Y")
         self._current.addSeparator()
         self.select_all = self._add(tr("Select &All"), "Ctrl+A")
         self.search = self._add(tr("&Search"), "/", "Ctrl+F")
@@ -53,6 +53,7 @@ class Commands:
         self.insights = self._add(tr("In&sights"), "Ctrl+5")
         self.history = self._add(tr("&History"), "Ctrl+6")
         self.filed_for_you = self._add(tr("Filed for &You"), "Ctrl+7")
+        self.senders = self._add(tr("Sen&ders"), "Ctrl+8")
         self.places = [
             self.inbox,
             self.review,
@@ -61,6 +62,7 @@ class Commands:
             self.insights,
             self.history,
             self.filed_for_you,
+            self.senders,
         ]
 
         self.message_menu = self._menu(tr("&Message"))
@@ -87,7 +89,9 @@ class Commands:
 
         self.folder_menu = self._menu(tr("F&older"))
         self.new_folder = self._add(tr("&New Folder…"), "Ctrl+Shift+N")
-        self.rename_folder = self._add(tr("&Rename…"), "F2")
+        self.rename_folder = self._add(tr("&Rename or Move…"), "F2")
+        self.merge_folder = self._add(tr("&Merge Into…"))
+        self.delete_folder = self._add(tr("&Delete"))
         self.end_of_folder_items = self._current.addSeparator()
         self.propose = self._add(tr("&Propose Folders…"))
         self.train = self._add(tr("&Train Now"))

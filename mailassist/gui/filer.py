@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from functools import partial
+from posixpath import commonpath
 
 from PySide6.QtCore import QObject, Signal
 
@@ -9,7 +10,7 @@ from mailassist.gui.calls import Failure, Task
 from mailassist.gui.runner import Then
 from mailassist.gui.session import Session
 from mailassist.gui.text import day, messages, tr
-from mailassist.records import Batch, Chooser, Role
+from mailassist.records import Batch, Change, Chooser, Role
 from mailassist.services import filing
 from mailassist.services.flags import mark
 from mailassist.services.folders import folder_paths
@@ -114,7 +115,9 @@ class Filer(QObject):
         targets, folders = {move.target for move in batch.moves}, self._session.folders
         roles = {folders[each].role for each in targets if each in folders}
         what, where = self.what(batch), self.where(targets)
-        if roles and roles <= {Role.ARCHIVE, Role.ALL}:
+        if change := _folder_change(batch):
+            text = change
+        elif roles and roles <= {Role.ARCHIVE, Role.ALL}:
             text = tr("Archived {what}", what=what)
         elif roles and roles <= {Role.TRASH, Role.JUNK}:
             text = tr("Moved {what} to {folder}", what=what, folder=where)
@@ -139,14 +142,35 @@ class Filer(QObject):
             self._undone.append(batch)
             self._session.notify(tr("Undid Keep for {what}", what=self.what(batch)), tr("Redo"), self.redo)
             self.restored.emit(batch.messages)
+        elif change := _folder_change(batch):
+            self._undone.append(batch)
+            self._session.notify(tr("Undone: {change}", change=change), tr("Redo"), self.redo)
         elif not batch.moves:
-            self._session.notify(tr("That mail has moved since, so it stays where it is"))
+            self._session.notify(tr("That has moved since, so it stays where it is"))
         else:
             self._undone.append(batch)
             where = self.where({move.source for move in batch.moves})
             text = tr("Moved {what} back to {folder}", what=self.what(batch), folder=where)
             self._session.notify(text, tr("Redo"), self.redo)
             self.restored.emit(batch.messages)
+
+
+def _folder_change(batch: Batch) -> str:
+    """Says which folder was merged, deleted or renamed, if any was. Its subfolders go without saying."""
+    changes = [change for change in batch.changes if change.kind is not Change.CREATE]
+    if not changes:
+        return ""
+    top = min(changes, key=lambda change: (change.kind is not Change.DELETE, len(change.old_path)))
+    if top.merged_into:
+        return tr("Merged {folder} into {other}", folder=top.old_path, other=top.new_path)
+    if top.kind is Change.DELETE:
+        return tr("Deleted the folder {folder}", folder=top.old_path)
+    # A heading has no change of its own, so it is found as the start that all the paths share.
+    old, new = (
+        commonpath([each.old_path for each in changes]),
+        commonpath([each.new_path for each in changes]),
+    )
+    return tr("Renamed {folder} to {other}", folder=old, other=new)
 
 
 def _keep(

@@ -15,6 +15,7 @@ from mailassist.gui.pages.page import Page
 from mailassist.gui.pages.people import PeoplePage
 from mailassist.gui.pages.proposals import ProposalsPage
 from mailassist.gui.pages.review import ReviewPage
+from mailassist.gui.pages.senders import SendersPage
 from mailassist.gui.sidebar import Sidebar
 from mailassist.gui.tags import TagsPage
 from mailassist.gui.text import tr
@@ -41,6 +42,7 @@ class Screens(QSplitter):
             commands.propose: ProposalsPage,
             commands.history: HistoryPage,
             commands.filed_for_you: FiledForYouPage,
+            commands.senders: SendersPage,
         }
         self._pages: dict[QAction, Page] = {}  # each is made when it is first wanted
         self._awaited: int | None = None  # the account whose inbox opens as soon as it has one

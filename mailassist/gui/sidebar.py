@@ -35,6 +35,7 @@ class Sidebar(QFrame):
             commands.inbox: "inbox",
             commands.review: "review",
             commands.filed_for_you: "spark",
+            commands.senders: "senders",
             commands.tags: "tag",
             commands.people: "people",
             commands.insights: "insights",

@@ -12,11 +12,12 @@ from PySide6.QtWidgets import QFileDialog, QLineEdit, QRadioButton, QWidget
 from mailassist.gui.calls import Failure
 from mailassist.gui.look.dialogs import Dialog, confirm, tell
 from mailassist.gui.look.lists import Entry, EntryList
-from mailassist.gui.look.widgets import Button, Placeholder, column, label, panel, row
+from mailassist.gui.look.widgets import Button, Placeholder, column, label, literal, panel, row
 from mailassist.gui.runner import LIBRARY, REPORT
 from mailassist.gui.session import Session
 from mailassist.gui.text import messages, tr, trn
 from mailassist.gui.watchers import Watchers
+from mailassist.services.accounts import server_of
 from mailassist.services.attachments import fetch_whole
 from mailassist.services.exporting import ExportReport, export
 from mailassist.services.importing import (
@@ -28,11 +29,13 @@ from mailassist.services.importing import (
     refresh,
 )
 from mailassist.services.library import any_trimmed, imported_paths
+from mailassist.services.servers import Server, thunderbird_accounts
 
 
 class Transfers(QObject):
     # The sample's library is thrown away, so the user's own mail must not go into it.
     own_library_wanted = Signal(object)  # to import these paths
+    account_wanted = Signal(object)  # an address and its Server, or None
 
     def __init__(self, session: Session, watchers: Watchers, window: QWidget) -> None:
         super().__init__(window)
@@ -43,13 +46,9 @@ class Transfers(QObject):
         if self._session.demo:
             self.own_library_wanted.emit(list(paths))
         else:
-            ImportDialog(self._window, self._session, paths, self.import_paths).open()
-
-    def import_dropped(self, paths: list[Path]) -> None:
-        if self._session.demo:
-            self.own_library_wanted.emit(paths)
-        else:
-            self.import_paths(paths, default_account(self._session))
+            dialog = ImportDialog(self._window, self._session, paths, self.import_paths)
+            dialog.account_wanted.connect(self.account_wanted)
+            dialog.open()
 
     def import_paths(self, paths: list[Path], account: str) -> None:
         self._session.runner.run(
@@ -114,6 +113,8 @@ def default_account(session: Session) -> str:
 
 
 class ImportDialog(Dialog):
+    account_wanted = Signal(object)  # an address and its Server, or None
+
     def __init__(
         self,
         parent: QWidget,
@@ -127,7 +128,7 @@ class ImportDialog(Dialog):
             Entry([store.path], store.title, "inbox", detail=_shown(store.path)) for store in discover()
         )
         self._found = Placeholder(self.list)
-        self._found.setFixedHeight(200)
+        self._found.setFixedHeight(190)
         self._found.show_notice(
             "search", tr("No mail was found in the usual places"), tr("Choose a file or folder below.")
         )
@@ -135,9 +136,19 @@ class ImportDialog(Dialog):
         self.account.setAccessibleName(tr("Account"))
         self.start = self.add_buttons(tr("Import"))
         explanation = tr(
-            "mbox files, Thunderbird, Apple Mail, Maildir, Google Takeout and .eml files all work. "
-            "The mail is copied, and your files are never changed."
+            "mbox files, Thunderbird, Apple Mail, Maildir, Google Takeout and .eml files all work."
         )
+        warning = tr(
+            "Importing makes a copy, and your files are never changed. So what you file here never reaches "
+            "your mail client or your server. To file mail there, connect its account."
+        )
+        remote = (server_of(session.library, each.id) for each in session.accounts.values() if each.remote)
+        connected = {(server.host, server.user) for server in remote}
+        known = next((it for it in thunderbird_accounts() if (it[1].host, it[1].user) not in connected), None)
+        offer = (
+            tr("Connect {address} Instead…", address=known[0]) if known else tr("Connect an Account Instead…")
+        )
+        instead = Button(literal(offer), partial(self._connect_instead, known), "link")
         choosers = (
             Button(tr("Choose Files…"), self._choose_files),
             Button(tr("Choose a Folder…"), self._choose_folder),
@@ -146,6 +157,10 @@ class ImportDialog(Dialog):
             label(explanation, "muted", wrap=True),
             panel(column(self._found, margins=6), "card"),
             row(*choosers, None, label(tr("Into account"), "muted"), self.account),
+            panel(
+                column(label(warning, wrap=True), row(None, instead), spacing=2, margins=(12, 10, 12, 6)),
+                "note",
+            ),
         )
         self.account.textChanged.connect(self._validate)
         self.accepted.connect(lambda: then(self.list.value, self.account.text().strip()))
@@ -163,6 +178,10 @@ class ImportDialog(Dialog):
             self.list.select_row(0)
             self.list.setFocus()
         self._validate()
+
+    def _connect_instead(self, known: tuple[str, Server] | None) -> None:
+        self.reject()
+        self.account_wanted.emit(known)
 
     def _validate(self) -> None:
         self.start.setEnabled(bool(self.list.entries and self.account.text().strip()))

@@ -37,6 +37,7 @@ from mailassist.gui.transfers import Transfers
 from mailassist.log import LOG_NAME, versions
 from mailassist.records import Account
 from mailassist.services.automatic import automatic_folders
+from mailassist.services.servers import Server
 
 _LAYOUT = "window.layout"
 
@@ -99,6 +100,11 @@ class MainWindow(QMainWindow):
         dialog.open()
         return dialog
 
+    def _connect_account(self, known: tuple[str, Server] | None) -> None:
+        dialog = self.edit_account()
+        if known:
+            dialog.offer(*known)
+
     def dragEnterEvent(self, event: QDragEnterEvent) -> None:
         if _paths(event.mimeData()):
             event.setDropAction(
@@ -109,7 +115,7 @@ class MainWindow(QMainWindow):
     def dropEvent(self, event: QDropEvent) -> None:
         event.setDropAction(Qt.DropAction.CopyAction)
         event.accept()
-        QTimer.singleShot(0, self, partial(self.transfers.import_dropped, _paths(event.mimeData())))
+        QTimer.singleShot(0, self, partial(self.transfers.offer_import, _paths(event.mimeData())))
 
     def closeEvent(self, event: QCloseEvent) -> None:
         """Offers to keep running when the user closes the window, though not when they quit."""
@@ -137,6 +143,8 @@ class MainWindow(QMainWindow):
         commands.redo.setEnabled(False)
         commands.add_account.setEnabled(not session.demo)  # The sample's library is thrown away.
         self.context.edit_account.connect(self.edit_account)
+        self.welcome.account_wanted.connect(self._connect_account)
+        self.transfers.account_wanted.connect(self._connect_account)
         self.context.show_automatic.connect(self.show_automatic)
         for action, slot in (
             (commands.import_mail, self.transfers.offer_import),

@@ -4,8 +4,7 @@ import re
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator
 from enum import StrEnum
-from itertools import combinations
-from os.path import commonprefix
+from itertools import combinations, takewhile
 from typing import NamedTuple
 
 from mailassist.records import Folder, Role
@@ -69,7 +68,7 @@ def leave_alone(library: Library, folders: Iterable[Folder], wanted: bool = True
 
 
 def is_typo(one: str, other: str) -> bool:
-    """Tells whether a letter was added, dropped, changed, or swapped with the next. Digits are never typos."""
+    """Tells whether one letter, never a digit, was added, dropped, changed or swapped with the next."""
     one, other = _differences(one, other)
     is_slip = max(len(one), len(other)) == 1 or (len(one) == 2 and one == other[::-1])
     return is_slip and (one + other).isalpha()
@@ -78,7 +77,7 @@ def is_typo(one: str, other: str) -> bool:
 def _differences(one: str, other: str) -> tuple[str, str]:
     """Gives what is left of each without the start and the end that they share."""
     for _ in range(2):
-        shared = len(commonprefix([one, other]))
+        shared = len(list(takewhile(bool, map(str.__eq__, one, other))))
         one, other = one[shared:][::-1], other[shared:][::-1]
     return one, other
 

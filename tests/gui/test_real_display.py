@@ -11,12 +11,13 @@ import pytest
 
 from mailassist.services.folders import inboxes
 from mailassist.services.suggestions import Suggester
-from mailassist.store.folders import folder_by_id
+from mailassist.store.folders import all_folders, folder_by_id
 from mailassist.store.mail import ids_in_folder
-from tests.mailboxes import paths_of
+from tests.mailboxes import add_mail, mail, paths_of
 
 # Within the window as it first opens.
 FIRST_ROW, TOP_OF_SIDEBAR = (430, 150), (120, 75)
+FOLDER_ROWS = 420, 500
 
 
 @contextmanager
@@ -46,13 +47,36 @@ def eventually(condition, attempt):
         time.sleep(0.5)
 
 
-def test_a_real_drag_files_a_message_and_undo_brings_it_back(sample, environment):
-    def xdotool(*words):
+@pytest.fixture
+def xdotool(environment):
+    def run(*words):
         done = subprocess.run(
             ["xdotool", *map(str, words)], env=environment, capture_output=True, check=True, timeout=60
         )
         return done.stdout.decode().strip()
 
+    return run
+
+
+def test_a_real_drag_moves_a_folder(library, environment, xdotool):
+    def drag():
+        xdotool("mousemove", "--window", window, 120, FOLDER_ROWS[1], "mousedown", 1)
+        for x, y in ((150, FOLDER_ROWS[1]), (140, FOLDER_ROWS[0] + 4), (120, FOLDER_ROWS[0])):
+            xdotool("mousemove", "--window", window, x, y, "sleep", 0.1)
+        xdotool("mouseup", 1)
+
+    # Any two rows of the tree will do, wherever it begins.
+    add_mail(library, {f"Folder {letter}": [mail()] for letter in "ABCDEFGHIJKLMN"})
+    with running(sys.executable, "-m", "mailassist", "--library", library.folder, env=environment) as program:
+        window = xdotool("search", "--sync", "--onlyvisible", "--name", "^mailassist$")
+        xdotool("windowfocus", "--sync", window)
+        eventually(lambda: any("/" in each.path for each in all_folders(library)), drag)
+        xdotool("key", "ctrl+q")
+        assert program.wait(60) == 0
+    assert not any("ERROR" in log.read_text() for log in library.folder.glob("*.log"))
+
+
+def test_a_real_drag_files_a_message_and_undo_brings_it_back(sample, environment, xdotool):
     def drag():
         """Until suggestions have come there is nothing to drop on, and the drag does nothing."""
         xdotool("mousemove", "--window", window, *FIRST_ROW, "mousedown", 1)

@@ -23,7 +23,10 @@ def test_first_launch_imports_a_found_store_trains_by_itself_and_refreshes(
     monkeypatch.setattr(transfers, "discover", lambda: [Store("Found", root)])
     app = open_window(library)
     assert "Welcome" in app.texts()
-    app.press("Return", "Return")
+    assert app.window.welcome.ways[0].hasFocus() and "Connect" in app.window.welcome.ways[0].text()
+    app.press("Tab", "Return")
+    assert "never reaches your mail client" in app.texts()
+    app.press("Return")
     app.until(lambda: app.notice == "21 added, 0 already there, 0 unreadable")
     app.until(lambda: last_trained(library))
     app.settle()
@@ -38,6 +41,9 @@ def test_a_dropped_file_is_copied_in_and_one_that_is_not_mail_is_refused(open_wi
         data = QMimeData()
         data.setUrls([QUrl.fromLocalFile(path)])
         assert app.drop(app.window, QPoint(600, 300), data).dropAction() == Qt.DropAction.CopyAction
+        app.settle()
+        assert "never reaches your mail client" in app.texts() and message_count(library) == 0
+        app.press("Return")
 
     app = open_window(library)
     (tmp_path / "scan.pdf").write_bytes(b"%PDF-1.7\n")
@@ -48,6 +54,29 @@ def test_a_dropped_file_is_copied_in_and_one_that_is_not_mail_is_refused(open_wi
     assert "Welcome" in app.texts()
     drop(write_mboxes(tmp_path, {"Old": [mail("Dropped")]}) / "Old.mbox")
     app.until(lambda: app.subjects() == ["Dropped"])
+
+
+def test_the_account_that_thunderbird_names_is_offered_before_any_import(
+    open_window, library, tmp_path, monkeypatch
+):
+    profile = tmp_path / ".thunderbird" / "abc.default"
+    (profile / "ImapMail").mkdir(parents=True)
+    (profile.parent / "profiles.ini").write_text("[Profile0]\nName=default\nPath=abc.default\n")
+    settings = {"account.account1.server": "server1", "server.server1.type": "imap"}
+    settings |= {"server.server1.hostname": "imap.own.example", "server.server1.userName": "ana@own.example"}
+    (profile / "prefs.js").write_text(
+        "".join(f'user_pref("mail.{k}", "{v}");\n' for k, v in settings.items())
+    )
+    monkeypatch.setattr(Path, "home", lambda: tmp_path)
+    app = open_window(library)
+    app.press("Return")
+    assert (app.dialog.form.server.host, app.dialog.form.server.user) == (
+        "imap.own.example",
+        "ana@own.example",
+    )
+    app.press("Esc", "Ctrl+I")
+    app.click_button("Connect ana@own.example Instead…")
+    assert app.dialog.form.server.host == "imap.own.example" and app.dialog.form.password.hasFocus()
 
 
 def test_the_sample_is_marked_and_never_touches_the_users_library(qtbot, library):
@@ -139,7 +168,16 @@ def test_a_bug_gets_a_dialog_and_a_log_without_mail(app):
 
 
 def test_every_control_has_a_name_and_every_screen_fits_a_small_display(app):
-    for keys in (["Ctrl+1"], ["Ctrl+2"], ["Ctrl+3"], ["Ctrl+6"], ["Ctrl+,"], ["Esc", "?"], ["Esc", "Ctrl+I"]):
+    for keys in (
+        ["Ctrl+1"],
+        ["Ctrl+2"],
+        ["Ctrl+3"],
+        ["Ctrl+6"],
+        ["Ctrl+8"],
+        ["Ctrl+,"],
+        ["Esc", "?"],
+        ["Esc", "Ctrl+I"],
+    ):
         app.press(*keys)
         front = app.dialog or app.window
         assert front.minimumSizeHint().width() <= 1280 and front.minimumSizeHint().height() <= 660

@@ -75,7 +75,7 @@ def test_from_the_welcome_page_past_a_wrong_password_to_mail(start, dovecots, li
     user = dovecot.new_user()
     with dovecot.client(user) as other:
         other.append("INBOX", with_attachment("Hello", b"small"))
-    window.welcome.ways[1].click()
+    window.welcome.ways[0].click()
     dialog = on_top(AccountDialog)
     assert not dialog.submit.isEnabled()
     fill_in(dialog.form, dovecot, user)

@@ -67,15 +67,32 @@ def confirm(
 
 
 def ask_text(
-    parent: QWidget, title: str, hint: str, button: str, then: Callable[[str], object], text: str = ""
+    parent: QWidget,
+    title: str,
+    hint: str,
+    button: str,
+    then: Callable[[str], object],
+    text: str = "",
+    problem: Callable[[str], str | None] = lambda _: None,
 ) -> Dialog:
+    """`problem` says what is wrong with a text while it is typed, and the button waits until nothing is."""
+
+    def check() -> None:
+        why = problem(typed) if (typed := field.text().strip()) else None
+        complaint.setText(why or "")
+        complaint.setVisible(bool(why))
+        field.setAccessibleDescription(why or "")
+        accept.setEnabled(bool(typed) and not why)
+
     dialog = Dialog(parent, title)
     field = QLineEdit(text)
     field.setAccessibleName(title)
     accept = dialog.add_buttons(button)
     accept.setEnabled(bool(text))
-    field.textChanged.connect(lambda typed: accept.setEnabled(bool(typed.strip())))
-    dialog.lay_out(field, label(hint, "muted", wrap=True))
+    complaint = label(kind="danger", wrap=True)
+    field.textChanged.connect(check)
+    dialog.lay_out(field, label(hint, "muted", wrap=True), complaint)
+    complaint.hide()
     dialog.accepted.connect(lambda: then(field.text().strip()))
     dialog.open()
     field.setFocus()

@@ -152,6 +152,24 @@ class EntryList(QListView):
         self._model.widest_tail = max(map(self.fontMetrics().horizontalAdvance, tails), default=0)
         self._model.endResetModel()
 
+    def replace_entries(
+        self, entries: Iterable[Entry], identity: Callable[[Any], object] = lambda it: it
+    ) -> None:
+        """Keeps the scrolling, and the cursor on the same value or else in the same place."""
+        if (entries := list(entries)) == self.entries:
+            return
+        place, scrolled = self.currentIndex().row(), self.verticalScrollBar().value()
+        if place >= 0:
+            chosen = identity(self.value)
+            place = next((row for row, each in enumerate(entries) if identity(each.value) == chosen), place)
+        self.set_entries(entries)
+        self.select_row(min(max(place, 0), len(entries) - 1))
+        self.doItemsLayout()
+        self.verticalScrollBar().setValue(scrolled)
+
+    def step(self, by: int) -> None:
+        self.select_row(min(max(self.currentIndex().row() + by, 0), len(self.entries) - 1))
+
     def set_padding(self, pixels: int) -> None:
         self._painter.padding = pixels
 

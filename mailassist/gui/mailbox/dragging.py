@@ -1,4 +1,4 @@
-"""Dragging messages or a folder onto folders. What is dragged stays in this process; the drag carries only a mark."""
+"""Dragging messages or a folder onto folders. The drag carries only a mark, and no mail."""
 
 from PySide6.QtCore import QMimeData, QPoint, QRect, Qt
 from PySide6.QtGui import QDrag, QFontMetrics, QPainter, QPixmap

@@ -1,6 +1,7 @@
 """First launch: the ways to get mail in."""
 
 from collections.abc import Callable
+from functools import partial
 
 from PySide6.QtCore import QRect, QSize, Qt, Signal
 from PySide6.QtGui import QKeyEvent, QPainter, QPaintEvent
@@ -11,6 +12,9 @@ from mailassist.gui.look.painting import CENTRE, draw_box, draw_text, line_heigh
 from mailassist.gui.look.theme import app_icon, draw_icon, font, strong
 from mailassist.gui.look.widgets import column, label, row
 from mailassist.gui.text import tr
+from mailassist.services.servers import thunderbird_accounts
+
+_MOST_OFFERED = 2  # More would not fit a small screen.
 
 
 class Way(QAbstractButton):
@@ -22,7 +26,7 @@ class Way(QAbstractButton):
         self.setCursor(Qt.CursorShape.PointingHandCursor)
 
     def sizeHint(self) -> QSize:
-        return QSize(34 * line_height(), 2 * line_height() + 36)
+        return QSize(38 * line_height(), 2 * line_height() + 36)
 
     def keyPressEvent(self, event: QKeyEvent) -> None:
         if event.key() in (Qt.Key.Key_Return, Qt.Key.Key_Enter):
@@ -49,6 +53,7 @@ class Way(QAbstractButton):
 
 class WelcomePage(QWidget):
     sample_wanted = Signal()
+    account_wanted = Signal(object)  # an address and its Server
 
     def __init__(self, context: Context) -> None:
         super().__init__()
@@ -63,13 +68,17 @@ class WelcomePage(QWidget):
         for each in (logo, *texts, promise):
             each.setAlignment(CENTRE)
         self.setLayout(column(None, logo, 10, *texts, 20, row(None, self._list, None), 16, promise, None, 30))
-        importing = tr("mbox, Thunderbird, Apple Mail, Maildir or Takeout. Or drop it here.")
+        known = [] if context.session.accounts else thunderbird_accounts()[:_MOST_OFFERED]
+        for address, server in known:
+            title = tr("Connect {address}", address=address)
+            detail = tr("Thunderbird reads it from {host}. What you file here shows there.", host=server.host)
+            self._add_way("server", title, detail, partial(self.account_wanted.emit, (address, server)))
+        title = tr("Connect another account") if known else tr("Connect your mail account")
+        detail = tr("Gmail, Outlook or any IMAP server. What you file shows in your mail client.")
+        self._add_way("plus" if known else "server", title, detail, context.commands.add_account.trigger)
+        detail = tr("What you file in the copy never reaches your mail client.")
         self._add_way(
-            "import", tr("Import a file or folder"), importing, context.commands.import_mail.trigger
-        )
-        connecting = tr("Gmail, Outlook, iCloud or any IMAP server, beside your mail client")
-        self._add_way(
-            "server", tr("Connect to your mail server"), connecting, context.commands.add_account.trigger
+            "import", tr("Import a copy of mail files"), detail, context.commands.import_mail.trigger
         )
         self._add_way(
             "spark", tr("Try the sample"), tr("An invented mailbox to play with"), self.sample_wanted.emit
