@@ -77,12 +77,12 @@ def test_a_key_or_a_button_moves_it_and_undo_takes_it_back(app, ids, key, path):
 
 def test_the_proposed_action_is_marked_with_its_reason_and_waits_for_a_key(app, ids):
     bar = app.mail.suggestions
-    assert not bar.lead.isVisible() and bar.cards[0].width() > 2 * bar.cards[1].width()
+    assert not bar.lead.isVisible() and bar.cards[0].width() > 1.5 * bar.cards[1].width()
     for subject, action, path in (("offer 1", "trash", "Trash"), ("notice", "archive", "Archive")):
         go_to(app, subject)
         assert [each for each, button in bar.buttons.items() if button.property("marked")] == [action]
-        assert bar.lead.accessibleDescription() == f"A reason to {action}"
-        assert bar.lead.width() > 2 * bar.cards[0].width()
+        assert f"A reason to {action}" in app.texts()
+        assert bar.lead.width() > 1.5 * bar.cards[0].width()
         assert app.paths_of(ids[subject]) == ["Inbox"]
         app.press("Y")
         assert app.paths_of(ids[subject]) == [path]

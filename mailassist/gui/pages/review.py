@@ -12,6 +12,7 @@ from mailassist.gui.commands import Handlers
 from mailassist.gui.context import Context
 from mailassist.gui.folder_picker import FolderPicker
 from mailassist.gui.look.dialogs import ask_until
+from mailassist.gui.look.theme import font
 from mailassist.gui.look.widgets import Button, Line, action_button, column, icon_button, panel, row, tip
 from mailassist.gui.pages.page import Page
 from mailassist.gui.pages.review_list import Candidate, Group, Kind, ReviewList, Row, grouped
@@ -32,6 +33,8 @@ class ReviewPage(Page):
     def __init__(self, context: Context) -> None:
         commands = context.commands
         self.list, self.preview = ReviewList(context.session), ReadingPane(context)
+        self.preview.topics.hide()
+        self.preview.body.setFont(font(0.94))
         self.scope, self.reason = Line(tone="muted", scale=0.92), Line(tone="muted", scale=0.92)
         ways_out = row(
             action_button(commands.move, "folder-move", tr("Other folder")),
@@ -48,7 +51,7 @@ class ReviewPage(Page):
         columns = QSplitter(handleWidth=1, childrenCollapsible=False)
         columns.addWidget(panel(column(ways_out, self.list, spacing=0)))
         columns.addWidget(self._beside)
-        columns.setSizes([620, 424])
+        columns.setSizes([550, 494])
         columns.setFocusProxy(self.list)
         super().__init__(context, tr("Review"), columns)
 

@@ -23,7 +23,7 @@ from mailassist.gui.look.theme import draw_icon, font, strong
 from mailassist.gui.look.widgets import tip
 from mailassist.gui.mailbox.message_list import draw_marks, marks_of, sender_of, subject_of
 from mailassist.gui.session import Session
-from mailassist.gui.text import action_name, confidence, messages, short_date, sureness, tr, trn
+from mailassist.gui.text import action_name, confidence, messages, short_date, sureness, tr
 from mailassist.records import Action, Summary, Verdict
 
 Destination = int | Action  # a folder, or an action other than filing
@@ -210,7 +210,7 @@ def _tick_state(group: Group, member: Candidate | None) -> Qt.CheckState:
 
 
 def _button_area(heading: QRect) -> QRect:
-    width = 7 * line_height()
+    width = 6 * line_height()
     return QRect(heading.right() - width - 5, heading.top() + 5, width, heading.height() - 10)
 
 
@@ -218,7 +218,7 @@ def _caption(ticked: list[Candidate]) -> str:
     actions = {to if isinstance(to := each.destination, Action) else Action.FILE for each in ticked}
     if len(actions) == 1:
         return tr("{action} {n:,}", action=action_name(actions.pop()), n=len(ticked))
-    return trn("Accept {n}", "Accept {n}", len(ticked)) if ticked else tr("None ticked")
+    return tr("Accept {n:,}", n=len(ticked)) if ticked else tr("Tick All")
 
 
 class ReviewPainter(RowPainter):
@@ -252,10 +252,9 @@ class ReviewPainter(RowPainter):
             draw_box(painter, area, "side", "line", 7)
         button, ticked = _button_area(area), group.ticked
         if group.kind is not Kind.KEPT:
-            draw_box(painter, button, "fill" if ticked else None, None if ticked else "edge", 6)
-            draw_text(
-                painter, button, _caption(ticked), "on_fill" if ticked else "muted", strong(0.92), CENTRE
-            )
+            fill, tone = ("fill", "on_fill") if selected else ("soft", "accent")
+            draw_box(painter, button, fill if ticked else None, None if ticked else "edge", 6)
+            draw_text(painter, button, _caption(ticked), tone if ticked else "muted", strong(0.92), CENTRE)
         icon, title = self._model.title(group)
         draw_icon(painter, icon, "accent", area.left() + 38, area)
         area = area.adjusted(62, 0, -button.width() - 14, 0)
@@ -277,15 +276,15 @@ class ReviewPainter(RowPainter):
             draw_text(painter, take(3), member.share, "good" if member.sure else "muted", font(0.9), RIGHT)
         if group.kind in (Kind.SENDER, Kind.OTHER_SENDERS):
             to = self._model.name_of(member.destination)
-            draw_text(painter, take(7), to, "good" if member.sure else "muted", font(0.9), RIGHT)
+            draw_text(painter, take(6), to, "good" if member.sure else "muted", font(0.9), RIGHT)
         if is_wide:
             draw_text(painter, take(6), short_date(message.date), "muted", font(0.9), RIGHT)
-        draw_marks(painter, area, message._replace(flagged=False))
         face, width = strong() if message.unread else font(), min(area.width() * 3 // 10, 11 * unit)
         draw_text(
             painter, QRect(area.left(), area.top(), width, area.height()), sender_of(message), face=face
         )
         area.adjust(width + 10, 0, 0, 0)
+        draw_marks(painter, area, message._replace(flagged=False))
         area.adjust(draw_text(painter, area, subject_of(message), face=face) + 10, 0, 0, 0)
         if area.width() > 4 * unit:
             draw_text(painter, area, message.preview, "muted", font(0.94))
@@ -367,9 +366,9 @@ class ReviewList(QListView):
         self.setCurrentIndex(index)
         if event.button() != Qt.MouseButton.LeftButton:
             return
-        if on_button:
+        if on_button and group.ticked:
             self.accepted.emit(group)
-        elif point.x() < _TICK_COLUMN:
+        elif on_button or point.x() < _TICK_COLUMN:
             self._toggle(index.row())
 
     def mouseDoubleClickEvent(self, event: QMouseEvent) -> None:

@@ -83,7 +83,7 @@ class Header(QWidget):
             top.addWidget(button, 0, Qt.AlignmentFlag.AlignTop)
         self.unread.setCheckable(True)
         self.flag.setCheckable(True)
-        self.setLayout(column(top, people, spacing=1, margins=(20, 5, 14, 2)))
+        self.setLayout(column(top, people, spacing=3, margins=(20, 6, 14, 2)))
 
     def show_summary(self, message: Summary) -> None:
         subject = subject_of(message)

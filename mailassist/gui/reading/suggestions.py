@@ -2,8 +2,8 @@
 
 from typing import NamedTuple
 
-from PySide6.QtCore import QRect, QSize, Qt
-from PySide6.QtGui import QMouseEvent, QPainter, QPaintEvent
+from PySide6.QtCore import QEvent, QRect, QSize, Qt, Signal
+from PySide6.QtGui import QFontMetrics, QMouseEvent, QPainter, QPaintEvent
 from PySide6.QtWidgets import QAbstractButton, QFrame, QSizePolicy, QStackedWidget
 
 from mailassist.gui.advice import proposed_action
@@ -25,8 +25,8 @@ from mailassist.gui.look.widgets import (
 from mailassist.gui.text import action_name, confidence, sureness, tr
 from mailassist.records import Action, Suggestion, Summary
 
-_CARD_WIDTHS = (56, 22, 22)  # in proportion
-_WIDTHS_AFTER_AN_ACTION = (46, 20, 17, 17)
+_CARD_WIDTHS = (50, 25, 25)  # in proportion
+_WIDTHS_AFTER_AN_ACTION = (34, 22, 22, 22)
 
 
 class _Face(NamedTuple):
@@ -34,12 +34,14 @@ class _Face(NamedTuple):
     share: str
     reason: str
     parent: str = ""
-    is_answer: bool = False  # The large card shows its reason, and the small ones only their confidence.
+    is_answer: bool = False
     is_lit: bool = False
 
 
 class Card(QAbstractButton):
     """Shows one suggestion with its key: a folder, or an action."""
+
+    aimed = Signal()  # The pointer or the focus has come or gone.
 
     def __init__(self, key: str) -> None:
         super().__init__()
@@ -55,7 +57,7 @@ class Card(QAbstractButton):
         self.setEnabled(False)
 
     def sizeHint(self) -> QSize:
-        return QSize(120, 2 * line_height() + 16)
+        return QSize(120, line_height() + 16)
 
     def show_choice(self, choice: Suggestion | None, path: str, holds_it: bool, is_answer: bool) -> None:
         self.choice, self.path = choice, path
@@ -72,6 +74,11 @@ class Card(QAbstractButton):
     def show_action(self, action: Action, share: float, reason: str) -> None:
         face = _Face(action_name(action), confidence(share), reason, is_answer=True, is_lit=True)
         self._show(face, tr("Suggested: {action}, {confidence}", action=face.name, confidence=face.share))
+
+    def event(self, event: QEvent) -> bool:
+        if event.type() in (QEvent.Type.Enter, QEvent.Type.Leave, QEvent.Type.FocusIn, QEvent.Type.FocusOut):
+            self.aimed.emit()
+        return super().event(event)
 
     def mouseDoubleClickEvent(self, event: QMouseEvent) -> None:
         """Does nothing, since the second click would file the next message unseen."""
@@ -96,23 +103,18 @@ class Card(QAbstractButton):
         edge = "fill" if self.underMouse() or self.hasFocus() else None if face.is_lit else "edge"
         draw_box(painter, self.rect(), "soft" if face.is_lit or self.isDown() else "raised", edge, 9)
         line = line_height()
-        first = QRect(9, 6, self.width() - 18, line + 2)
-        second = first.translated(0, line + 2)
-        key = QRect((first if face.is_answer else second).topLeft(), QSize(line + 1, line + 1))
+        key = QRect(7, 7, line + 2, line + 2)
         draw_box(painter, key, "fill" if face.is_lit else "hover", radius=5)
         draw_text(painter, key, self._key, "on_fill" if face.is_lit else "muted", strong(0.88), CENTRE)
-        if not face.is_answer:
-            draw_text(painter, first, face.name)
-            draw_text(painter, second.adjusted(line + 8, 0, 0, 0), face.share, "muted", font(0.88))
-            return
-        share = draw_text(
-            painter, first, face.share, "accent" if face.is_lit else "muted", strong(0.9), RIGHT
-        )
-        first.adjust(line + 8, 0, -share - 8, 0)
-        first.adjust(draw_text(painter, first, face.name, face=strong(1.05)) + 8, 0, 0, 0)
-        if first.width() > 2 * line:
-            draw_text(painter, first, face.parent, "muted", font(0.85), elide=Qt.TextElideMode.ElideLeft)
-        draw_text(painter, second, face.reason, "muted", font(0.88))
+        area = self.rect().adjusted(line + 15, 0, -8, 0)
+        name, share = (strong(1.05), strong(0.9)) if face.is_answer else (font(0.94), font(0.82))
+        # On a small card the name matters more than the figure.
+        if face.is_answer or QFontMetrics(name).horizontalAdvance(face.name) + 2 * line < area.width():
+            tone = "accent" if face.is_lit else "muted"
+            area.adjust(0, 0, -5 - draw_text(painter, area, face.share, tone, share, RIGHT), 0)
+        area.adjust(draw_text(painter, area, face.name, face=name) + 8, 0, 0, 0)
+        if face.is_answer and area.width() > 2 * line:
+            draw_text(painter, area, face.parent, "muted", font(0.85), elide=Qt.TextElideMode.ElideLeft)
 
 
 class SuggestionBar(QFrame):
@@ -159,12 +161,16 @@ class SuggestionBar(QFrame):
         )
         propose = Button(tr("Propose Folders"), commands.propose.trigger, "primary")
         self._cards_or_hint = QStackedWidget()
-        self._cards_or_hint.addWidget(panel(self._row))
+        self.reason = Line(tone="muted", scale=0.9)
+        self._cards_or_hint.addWidget(
+            panel(column(self._row, row(self.reason, margins=(9, 0, 0, 0)), spacing=3))
+        )
         self._cards_or_hint.addWidget(panel(row(wide(panel(hint)), propose, margins=(10, 4, 8, 4)), "note"))
-        self._cards_or_hint.setFixedHeight(self.lead.sizeHint().height())
-        self.setLayout(column(tools, self._cards_or_hint, spacing=3, margins=(14, 4, 14, 7)))
+        self._cards_or_hint.setFixedHeight(self.lead.sizeHint().height() + line_height() + 3)
+        self.setLayout(column(tools, self._cards_or_hint, spacing=3, margins=(12, 4, 12, 4)))
         for card, action in zip((self.lead, *self.cards), (commands.agree, *commands.accept), strict=True):
             card.clicked.connect(action.trigger)
+            card.aimed.connect(self._show_reason, Qt.ConnectionType.QueuedConnection)
         context.advice.offer_changed.connect(self._show_offer)
         context.session.rules_changed.connect(self._show_offer)
         self.show_selection(None, 0)
@@ -201,3 +207,11 @@ class SuggestionBar(QFrame):
         self.doubt.setVisible(bool(offer and not nowhere and not action and not offer[0].sure))
         self.renew.setVisible(advice.knows_better)
         self._cards_or_hint.setCurrentIndex(nowhere)
+        self._show_reason()
+
+    def _show_reason(self) -> None:
+        """Shows the answer's reason, or that of the card with the pointer or the focus."""
+        shown = [card for card in (self.lead, *self.cards) if not card.isHidden()]
+        aimed_at = next((card for card in shown if card.underMouse() or card.hasFocus()), shown[0])
+        self.reason.setText(aimed_at.accessibleDescription())
+        self.reason.setToolTip(tip(self.reason.text()))
