@@ -1,6 +1,7 @@
 """Runs all of the window's background work, as jobs queued in named lanes."""
 
 import threading
+import time
 from collections.abc import Callable
 from concurrent.futures import Future
 from contextlib import suppress
@@ -20,6 +21,7 @@ Otherwise = Callable[[Failure], object]
 
 # This is the time to stop tidily. Work that reports nothing for longer, such as compiling, is then killed.
 _GRACE_MS = 700
+_SECONDS_BETWEEN_SIGNALS = 0.05
 
 
 @dataclass(frozen=True)
@@ -35,7 +37,7 @@ class Lane:
     idle_seconds: float | None = None  # The worker then lets go of its models, and its process if it has one.
 
 
-WRITE = Lane("write")  # Quick changes. They are never interrupted, and closing waits for them.
+WRITE = Lane("write")  # Changes, in order. Closing waits for them.
 FIND = Lane("find")  # Lists and searches.
 READ = Lane("read", idle_seconds=300)  # The open message.
 MODEL = Lane("model", in_child=True, idle_seconds=600)  # Suggestions, also for automatic filing.
@@ -98,7 +100,7 @@ class Runner(QObject):
         """Calls `task(library, *arguments)`, and then one of the three callbacks on the window's thread.
 
         `then` gets the result and `otherwise` a Failure; `stopped` follows a cancellation. A job replaces
-        any earlier one with its key. One with a title shows in the status bar, with progress and Cancel.
+        any earlier one with its key. One with a title is given `progress=`, and shows in the status bar.
         """
         job = Job(lane, task, arguments, then, otherwise, stopped, key, title, can_pause, can_cancel)
         if key:
@@ -146,7 +148,7 @@ class Runner(QObject):
             self.cancel(job)
 
     def cancel(self, job: Job) -> None:
-        """Stops the job if that is possible, and in any case drops its result."""
+        """Stops the job if that is possible, and drops its result unless it is a write that went through."""
         if job not in self.jobs or job.cancelled:
             return
         job.cancelled = True
@@ -160,8 +162,8 @@ class Runner(QObject):
             QTimer.singleShot(_GRACE_MS, self, caller.interrupt)
 
     def cancel_all(self) -> None:
-        """Cancels the jobs that the user could cancel."""
-        for job in [job for job in reversed(self.jobs) if job.title and job.can_cancel]:
+        """Cancels the long jobs that the user could cancel."""
+        for job in [job for job in reversed(self.jobs) if job.title and job.can_cancel and job.lane != WRITE]:
             self.cancel(job)
 
     def set_paused(self, job: Job, paused: bool) -> None:
@@ -219,7 +221,7 @@ class Runner(QObject):
         self._start(job.lane)
         if job.title:
             self.ended.emit(job)
-        if job.cancelled or outcome.cancelled:
+        if outcome.cancelled or (job.cancelled and job.lane != WRITE):
             if job.stopped:
                 job.stopped()
         elif outcome.failure:
@@ -234,6 +236,7 @@ class _Worker(threading.Thread):
     def __init__(self, runner: Runner, lane: Lane) -> None:
         super().__init__(name=lane.name, daemon=True)
         self._runner, self._lane = runner, lane
+        self._reported_at = 0.0
         self._given: SimpleQueue[Job | None] = SimpleQueue()
         self.caller = ChildCaller(runner.folder, lane.long) if lane.in_child else Caller(runner.folder)
         self.start()
@@ -247,7 +250,7 @@ class _Worker(threading.Thread):
 
     def run(self) -> None:
         while job := self._next():
-            progress = partial(self._report, job) if self._lane.long else None
+            progress = partial(self._report, job) if self._lane.long or job.title else None
             outcome = self.caller.call(job.task, job.arguments, progress)
             if self._lane.long:
                 self.caller.close()
@@ -265,5 +268,6 @@ class _Worker(threading.Thread):
     def _report(self, job: Job, stage: str, done: int, total: int) -> None:
         if job.cancelled and not self._lane.in_child:
             raise Cancelled
-        if job.title:
+        if job.title and time.monotonic() - self._reported_at > _SECONDS_BETWEEN_SIGNALS:
+            self._reported_at = time.monotonic()
             self._runner.progressed.emit(job, stage, done, total)

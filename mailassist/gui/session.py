@@ -81,8 +81,7 @@ class Session(QObject):
         self._today = date.today()
         self._closed = False
         self.check()
-        if self.accounts:  # the model loads while the window is being built
-            self.runner.run(MODEL, suggest, [last_id(self.library)], otherwise=lambda _: None)
+        self.wake_model()
         self._poll = QTimer(self, interval=_POLL_MS)
         self._poll.timeout.connect(self.check)
         self._poll.timeout.connect(self.check_training)
@@ -110,7 +109,13 @@ class Session(QObject):
         self.noticed.emit(Notice(text, button, action))
 
     def write(
-        self, task: Task, *arguments: object, then: Then | None = None, otherwise: Otherwise | None = None
+        self,
+        task: Task,
+        *arguments: object,
+        then: Then | None = None,
+        otherwise: Otherwise | None = None,
+        stopped: Callable[[], object] | None = None,
+        title: str = "",
     ) -> None:
         """Changes the library, in the order asked. `then` sees the session as it is afterwards."""
 
@@ -123,7 +128,14 @@ class Session(QObject):
             self.check()
             (otherwise or self.failed.emit)(failure)
 
-        self.runner.run(WRITE, task, *arguments, then=written, otherwise=refused)
+        self.runner.run(
+            WRITE, task, *arguments, then=written, otherwise=refused, stopped=stopped, title=title
+        )
+
+    def wake_model(self) -> None:
+        """Has the model load ahead of its first use: at launch, and when the user comes back."""
+        if self.accounts:
+            self.runner.run(MODEL, suggest, [last_id(self.library)], otherwise=lambda _: None, key="wake")
 
     def remember(self, key: str, value: object) -> None:
         self.write(Library.set_setting, key, value)

@@ -1,6 +1,7 @@
 """The status bar: notices, each running job, and the state of the servers."""
 
 from collections.abc import Callable
+from functools import partial
 
 from PySide6.QtCore import QTimer, Signal
 from PySide6.QtGui import QAccessible, QAccessibleAnnouncementEvent
@@ -17,6 +18,7 @@ from mailassist.gui.text import long_date, tr
 
 _SHOWN_MS = 8000
 
+_QUICK_MS = 400
 _STEPS = 1000
 
 
@@ -138,10 +140,17 @@ class StatusBar(QStatusBar):
             self.summary.setText(tr("Last trained {when}", when=long_date(int(when))) if when else "")
 
     def _add(self, job: Job) -> None:
-        self.jobs[job] = JobProgress(self._session.runner, job)
-        self.addPermanentWidget(self.jobs[job])
+        if job.lane.long:
+            self._show_job(job)
+        else:  # Most of these are over before they could be seen.
+            QTimer.singleShot(_QUICK_MS, self, partial(self._show_job, job))
+
+    def _show_job(self, job: Job) -> None:
+        if job in self._session.runner.jobs:
+            self.jobs[job] = JobProgress(self._session.runner, job)
+            self.addPermanentWidget(self.jobs[job])
 
     def _remove(self, job: Job) -> None:
-        widget = self.jobs.pop(job)
-        self.removeWidget(widget)
-        widget.deleteLater()
+        if widget := self.jobs.pop(job, None):
+            self.removeWidget(widget)
+            widget.deleteLater()

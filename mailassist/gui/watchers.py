@@ -8,11 +8,14 @@ from PySide6.QtCore import QObject, Qt, Signal
 from PySide6.QtWidgets import QLineEdit, QWidget
 
 from mailassist.errors import UserError
-from mailassist.gui.calls import failure_of
+from mailassist.gui.calls import failure_of, suggest
 from mailassist.gui.look.dialogs import Dialog
 from mailassist.gui.look.widgets import label
+from mailassist.gui.runner import MODEL
 from mailassist.gui.session import Session
 from mailassist.gui.text import tr
+from mailassist.progress import Cancelled
+from mailassist.records import Verdict
 from mailassist.services.library import settings_of
 from mailassist.services.servers import Credentials, Server, SignInFailed
 from mailassist.services.sync.events import Event, State
@@ -133,10 +136,27 @@ class Watchers(QObject):
 
         credentials = self.credentials.setdefault(account, Credentials(server, self.prompts.ask))
         self._running[account] = Watcher(
-            self._session.library.folder, account, credentials, tell, explain=lambda error: error.in_window
+            self._session.library.folder,
+            account,
+            credentials,
+            tell,
+            self._suggest,
+            explain=lambda error: error.in_window,
         )
         self._running[account].start()
         self._hear(Event(account, State.SYNCING, "Connecting"))
+
+    def _suggest(self, ids: list[int]) -> dict[int, Verdict]:
+        """Asks the window's model process on a watcher's behalf, so that no second model is loaded."""
+        outcome = self._session.runner.call(MODEL, suggest, ids)
+        if outcome.cancelled:
+            raise Cancelled
+        if outcome.failure and outcome.failure.is_bug:
+            self._session.failed.emit(outcome.failure)
+            raise UserError(tr("Automatic filing stopped on a fault."))
+        if outcome.failure:
+            raise UserError(outcome.failure.text)
+        return outcome.value
 
     def _stop(self, account: int) -> None:
         if watcher := self._running.pop(account, None):

@@ -3,6 +3,7 @@
 from collections.abc import Iterable
 
 from mailassist.errors import UserError
+from mailassist.progress import Progress, reported, silent
 from mailassist.records import Batch, Change, Chooser, Folder, Move, Role
 from mailassist.services.folders import limits_of, redo_changes
 from mailassist.store import journal
@@ -17,6 +18,7 @@ def file_messages(
     *,
     source: int | None = None,
     chooser: Chooser = Chooser.USER,
+    progress: Progress = silent,
 ) -> Batch | None:
     """Moves each (message, target folder) as one step of undo. None if all were in place already.
 
@@ -27,7 +29,7 @@ def file_messages(
     with library.transaction():
         folders = {folder.id: folder for folder in all_folders(library)}
         moves: list[Move] = []
-        for message in require(library, targets):
+        for message in reported(require(library, targets), "Checking", len(targets), progress):
             target = folders.get(targets[message.id])
             if target is None:
                 raise UserError("That folder no longer exists. Choose another.")
@@ -44,7 +46,7 @@ def file_messages(
                 if origin.id != target.id and (leaves or joins):
                     moves.append(Move(message.id, origin.id, target.id, leaves, joins, held_by[origin.id]))
                     joins = False
-        return journal.record(library, moves, chooser) if moves else None
+        return journal.record(library, moves, chooser, progress=progress) if moves else None
 
 
 def file_by_role(
@@ -53,13 +55,14 @@ def file_by_role(
     role: Role,
     source: int | None = None,
     chooser: Chooser = Chooser.USER,
+    progress: Progress = silent,
 ) -> Batch | None:
     """Moves each message to its account's Archive, Trash or Junk, which is created if there is none."""
     with library.transaction():
         messages = require(library, ids)
         targets = {account: _role_folder(library, account, role) for account in {m.account for m in messages}}
         filings = [(message.id, targets[message.account]) for message in messages]
-        return file_messages(library, filings, source=source, chooser=chooser)
+        return file_messages(library, filings, source=source, chooser=chooser, progress=progress)
 
 
 def folder_with_role(folders: Iterable[Folder], account: int, role: Role) -> Folder | None:
@@ -85,13 +88,13 @@ def unkeep(library: Library, ids: Iterable[int]) -> None:
         clear_kept(library, ids)
 
 
-def undo(library: Library, batch: int | None = None) -> Batch:
+def undo(library: Library, batch: int | None = None, progress: Progress = silent) -> Batch:
     """Takes back the given filing, or the user's last. Returns it with the moves that were reversed."""
     with library.transaction():
         batch = batch or journal.last_standing(library)
         if batch is None or journal.batch_by_id(library, batch).undone:
             raise UserError("There is nothing to undo.")
-        return journal.reverse(library, batch)
+        return journal.reverse(library, batch, progress)
 
 
 def redo(library: Library, undone: Batch) -> Batch | None:

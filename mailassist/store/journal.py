@@ -5,6 +5,7 @@ import time
 from collections.abc import Iterable, Sequence
 from typing import Any
 
+from mailassist.progress import Progress, reported, silent
 from mailassist.records import Batch, Change, Chooser, FolderChange, Move, PastFiling
 from mailassist.store import folders
 from mailassist.store.folders import place, placements_of, unplace
@@ -21,13 +22,17 @@ FILED_BY_USER = f"""EXISTS (SELECT 1 FROM moves JOIN batches ON batches.id = bat
 
 
 def record(
-    library: Library, moves: Sequence[Move], chooser: Chooser, changes: Sequence[FolderChange] = ()
+    library: Library,
+    moves: Sequence[Move],
+    chooser: Chooser,
+    changes: Sequence[FolderChange] = (),
+    progress: Progress = silent,
 ) -> Batch:
     """Makes the moves and then the changes to folders, as one step of undo."""
     with library.transaction():
         batch = _open_batch(library, chooser, reverses=None)
         _record_creations(library, batch, {move.target for move in moves})
-        for move in moves:
+        for move in reported(moves, "Moving", len(moves), progress):
             # A merge says nothing about the model's filings in it, so they stay no lessons.
             _show(library, move, move.was_automatic if changes else chooser.is_model)
             _append(library, batch, move)
@@ -36,12 +41,12 @@ def record(
         return batch_by_id(library, batch)
 
 
-def reverse(library: Library, batch: int) -> Batch:
+def reverse(library: Library, batch: int, progress: Progress = silent) -> Batch:
     """Takes a batch back. Returns it with the moves and changes that could still be reversed."""
     with library.transaction():
         reversal = _open_batch(library, Chooser.USER, reverses=batch)
         changes = _reverse_changes(library, batch, reversal)
-        moves = _reverse_moves(library, batch, reversal)
+        moves = _reverse_moves(library, batch, reversal, progress)
         for change in changes:
             if change.kind is Change.CREATE and _is_unused(library, change.folder):
                 path = folders.folder_by_id(library, change.folder).path
@@ -50,12 +55,12 @@ def reverse(library: Library, batch: int) -> Batch:
         return batch_by_id(library, batch)._replace(moves=moves, changes=changes)
 
 
-def _reverse_moves(library: Library, batch: int, reversal: int) -> list[Move]:
+def _reverse_moves(library: Library, batch: int, reversal: int, progress: Progress) -> list[Move]:
     rows = library.db.execute(
         f"SELECT id, state, {_MOVE} FROM moves WHERE batch = ? AND {_STANDING} ORDER BY id DESC", (batch,)
     ).fetchall()
     reversed_moves = []
-    for row, state, *fields in rows:
+    for row, state, *fields in reported(rows, "Moving back", len(rows), progress):
         move = Move(*fields)
         held_by = placements_of(library, move.message)
         if move.target not in held_by:
