@@ -156,7 +156,7 @@ def show_shortcuts(parent: QWidget, commands: Commands) -> None:
         [_menu(commands.folder_menu), _menu(commands.file_menu)],
     )
     columns = (column(*each, None, spacing=16) for each in sections)
-    dialog = Dialog(parent, tr("Keyboard shortcuts"), 820)
+    dialog = Dialog(parent, tr("Keyboard shortcuts"), 0)
     dialog.add_buttons(tr("Close"), can_cancel=False)
     dialog.lay_out(4, row(*columns, spacing=28))
     dialog.open()

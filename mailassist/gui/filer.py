@@ -10,6 +10,7 @@ from mailassist.gui.calls import Failure, Task
 from mailassist.gui.runner import Then
 from mailassist.gui.session import Session
 from mailassist.gui.text import day, messages, tr
+from mailassist.progress import Progress
 from mailassist.records import Batch, Change, Chooser, Role
 from mailassist.services import filing
 from mailassist.services.flags import mark
@@ -17,7 +18,6 @@ from mailassist.services.folders import folder_paths
 from mailassist.services.library import Library, last_standing, summaries
 from mailassist.services.triage import Keeping, set_keeping, undo_keeping
 
-_SLOW_FROM = 2000  # messages
 _LONGEST_SUBJECT = 36
 
 
@@ -41,14 +41,14 @@ class Filer(QObject):
     ) -> None:
         """Files in a folder, or in each account's own Archive, Trash or Junk."""
         if isinstance(to, Role):
-            self._warn_if_slow(len(ids))
-            self.file_with(filing.file_by_role, ids, to, source, chooser)
+            self.file_with(filing.file_by_role, ids, to, source, chooser, title=tr("Filing"))
         else:
             self.file_each([(message, to) for message in ids], chooser, source)
 
     def file_each(self, filings: list[tuple[int, int]], chooser: Chooser, source: int | None = None) -> None:
-        self._warn_if_slow(len(filings))
-        self.file_with(partial(filing.file_messages, source=source, chooser=chooser), filings)
+        self.file_with(
+            partial(filing.file_messages, source=source, chooser=chooser), filings, title=tr("Filing")
+        )
 
     def keep(self, ids: Sequence[int], kept: bool = True, until: int | None = None) -> None:
         self._undone.clear()
@@ -57,14 +57,14 @@ class Filer(QObject):
     def mark(self, ids: Sequence[int], *, unread: bool | None = None, flagged: bool | None = None) -> None:
         self._session.write(partial(mark, unread=unread, flagged=flagged), ids)
 
-    def file_with(self, task: Task, *arguments: object) -> None:
-        """For a task that returns the Batch it filed, or None."""
+    def file_with(self, task: Task, *arguments: object, title: str = "") -> None:
+        """Runs a task that returns the Batch it filed, or None. With a title it is given `progress=`."""
         self._undone.clear()
-        self._write(task, *arguments, then=self._announce)
+        self._write(task, *arguments, then=self._announce, title=title)
 
     def undo(self, step: int | Keeping | None = None) -> None:
         """Takes back the given batch or use of Keep, or else the last of either."""
-        self._write(_undo, self._keepings, step, then=self._announce_undone)
+        self._write(_undo, self._keepings, step, then=self._announce_undone, title=tr("Undoing"))
 
     def redo(self) -> None:
         step = self._undone.pop() if self._undone else None
@@ -91,11 +91,7 @@ class Filer(QObject):
         # A folder that has been deleted still has a name in the history.
         return self._session.path(min(folders)) or folder_paths(self._session.library).get(min(folders), "")
 
-    def _warn_if_slow(self, count: int) -> None:
-        if count > _SLOW_FROM:
-            self._session.notify(tr("Filing {messages}…", messages=messages(count)))
-
-    def _write(self, task: Task, *arguments: object, then: Then) -> None:
+    def _write(self, task: Task, *arguments: object, then: Then, title: str = "") -> None:
         def end(report: Then, result: object) -> None:
             self.pending -= 1
             report(result)
@@ -106,7 +102,14 @@ class Filer(QObject):
             self._session.failed.emit(failure)
 
         self.pending += 1
-        self._session.write(task, *arguments, then=partial(end, then), otherwise=partial(end, refuse))
+        self._session.write(
+            task,
+            *arguments,
+            then=partial(end, then),
+            otherwise=partial(end, refuse),
+            stopped=partial(end, self._session.notify, tr("Stopped. Nothing has moved.")),
+            title=title,
+        )
 
     def _announce(self, batch: Batch | None) -> None:
         if batch is None:
@@ -180,12 +183,14 @@ def _keep(
     return keepings[-1]
 
 
-def _undo(library: Library, keepings: list[Keeping], step: int | Keeping | None) -> Batch | Keeping | None:
+def _undo(
+    library: Library, keepings: list[Keeping], step: int | Keeping | None, progress: Progress
+) -> Batch | Keeping | None:
     if step is None:
         batch = last_standing(library)
         step = keepings[-1] if keepings and keepings[-1].after_batch >= (batch or 0) else batch
     if not isinstance(step, Keeping):
-        return None if step is None else filing.undo(library, step)
+        return None if step is None else filing.undo(library, step, progress)
     undo_keeping(library, step)
     keepings[:] = [each for each in keepings if each is not step]
     return step

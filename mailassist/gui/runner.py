@@ -137,8 +137,9 @@ class Runner(QObject):
     def in_lane(self, lane: Lane) -> list[Job]:
         return [job for job in self.jobs if job.lane == lane]
 
-    def has_used(self, lane: Lane) -> bool:
-        return lane in self._workers
+    def is_awake(self, lane: Lane) -> bool:
+        """Says whether the lane has a worker that has not let go of its models."""
+        return lane in self._workers and not self._workers[lane].is_resting
 
     def is_working_on(self, key: str) -> bool:
         return any(job.key == key and not job.cancelled for job in self.jobs)
@@ -237,12 +238,13 @@ class _Worker(threading.Thread):
         super().__init__(name=lane.name, daemon=True)
         self._runner, self._lane = runner, lane
         self._reported_at = 0.0
+        self.is_resting = False
         self._given: SimpleQueue[Job | None] = SimpleQueue()
         self.caller = ChildCaller(runner.folder, lane.long) if lane.in_child else Caller(runner.folder)
         self.start()
 
     def give(self, job: Job) -> None:
-        job.worker = self
+        job.worker, self.is_resting = self, False
         self._given.put(job)
 
     def retire(self) -> None:
@@ -262,6 +264,7 @@ class _Worker(threading.Thread):
         try:
             return self._given.get(timeout=self._lane.idle_seconds)
         except Empty:
+            self.is_resting = True
             self.caller.close()
             return self._given.get()
 

@@ -134,7 +134,7 @@ class Session(QObject):
 
     def wake_model(self) -> None:
         """Has the model load ahead of its first use: at launch, and when the user comes back."""
-        if self.accounts:
+        if self.accounts and not self._closed and not self.runner.is_awake(MODEL):
             self.runner.run(MODEL, suggest, [last_id(self.library)], otherwise=lambda _: None, key="wake")
 
     def remember(self, key: str, value: object) -> None:
@@ -178,7 +178,7 @@ class Session(QObject):
             self.changed.emit()
 
     def _forget_models(self) -> None:
-        for lane in filter(self.runner.has_used, (READ, EXPLORE)):
+        for lane in filter(self.runner.is_awake, (READ, EXPLORE)):
             self.runner.run(lane, forget_models, urgent=True)
 
     def close(self) -> None:

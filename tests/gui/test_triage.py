@@ -209,6 +209,22 @@ def test_review_groups_by_sender_and_a_group_leaves_its_flagged_mail(app, ids, l
     ]
 
 
+def test_a_slow_filing_shows_its_progress_and_cancel_moves_nothing(app, monkeypatch):
+    def slowly(items, stage, total, progress):
+        for item in items:
+            yield item
+            for _ in range(6000):
+                progress(stage, 1, total)
+                time.sleep(0.01)
+
+    monkeypatch.setattr("mailassist.store.journal.reported", slowly)
+    app.press("Ctrl+A")
+    QTest.keyClick(app.window.windowHandle(), "e")
+    app.until(lambda: "Filing: moving" in app.texts())
+    app.click_button("Cancel")
+    assert (app.notice, len(app.ids)) == ("Stopped. Nothing has moved.", len(INBOX))
+
+
 def test_a_double_click_on_a_button_moves_one_message(app):
     button = app.mail.suggestions.buttons[Action.TRASH]
     app.click(button)
