@@ -75,7 +75,7 @@ class FolderPainter(RowPainter):
         self.aimed_at: Node | None = None
 
     def height(self, index: Index) -> int:
-        return line_height() + 12
+        return line_height() + 10
 
     def draw(self, painter: QPainter, area: QRect, index: Index, selected: bool) -> None:
         node = self._nodes[index.data(Qt.ItemDataRole.UserRole)]

@@ -136,7 +136,7 @@ class ImportDialog(Dialog):
         self.account.setAccessibleName(tr("Account"))
         self.start = self.add_buttons(tr("Import"))
         explanation = tr(
-            "mbox files, Thunderbird, Apple Mail, Maildir, Google Takeout and .eml files all work."
+            "From Thunderbird, Apple Mail, Google Takeout, mbox, Maildir or .eml files."
         )
         warning = tr(
             "Importing makes a copy, and your files are never changed. So what you file here never reaches "

@@ -114,7 +114,7 @@ class Button(QPushButton):
 
     def mouseDoubleClickEvent(self, event: QMouseEvent) -> None:
         """Counts a double click as one on a button that moves mail, or it would move the next unseen."""
-        if self.property("kind") != "flat":
+        if self.property("kind") not in ("flat", "primary"):
             super().mouseDoubleClickEvent(event)
 
     def changeEvent(self, event: QEvent) -> None:

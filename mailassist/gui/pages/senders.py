@@ -46,7 +46,7 @@ class SendersPage(Page):
         self.habit, self.waiting = label(kind="muted", wrap=True), label(kind="caption", wrap=True)
         self.subjects = EntryList(tr("Their mail in the inbox"), context.show_message.emit)
         self.unpin = Button(tr("Unpin"), self._unpin, "flat", "pin")
-        self.unsubscribe = Button(tr("Unsubscribe…"), self._offer_to_leave, "flat", "skip")
+        self.unsubscribe = Button(tr("Unsubscribe…"), self._offer_to_leave, "flat", "minus")
         pin = action_button(commands.pin, "pin", tr("Pin…"))
         ways_out = row(
             action_button(commands.archive, "archive", tr("Archive All")),
@@ -73,7 +73,8 @@ class SendersPage(Page):
         super().__init__(context, tr("Senders"), columns)
 
         self._senders: list[BulkSender] = []
-        self.order = QComboBox(accessibleName=tr("Order"))
+        self.order = QComboBox()
+        self.order.setAccessibleName(tr("Order"))
         self.order.addItems(list(_orders()))
         self.order.currentIndexChanged.connect(lambda: self._list_afresh(self._senders))
         self.tools.addWidget(self.order)
