@@ -67,7 +67,7 @@ def main() -> None:
                 train(library)
             mbox = write_mbox(library, Path(scratch, "Inbox.mbox"))
         launches = [drive("launch", folder) for _ in range(LAUNCHES)]
-        actions = drive("actions", folder)
+        actions, pages, idle = (drive(scene, folder) for scene in ("actions", "pages", "idle"))
         busy = {"Training": drive("training", folder), "Import": drive("importing", folder, mbox)}
         if shutil.which("dovecot"):
             with Dovecot("mail_plugins =") as dovecot:
@@ -90,6 +90,15 @@ def main() -> None:
             [name, len(each), *np.percentile(each, [50, 95]).round().astype(int)]
             for name, each in actions["times"].items()
         ],
+    )
+    print_table(
+        ["Page, from a cold start", "Seconds"],
+        [[name, f"{ms / 1000:.2f}"] for name, (ms,) in pages["times"].items()],
+    )
+    resident = idle["times"].values()
+    print_table(
+        ["Idle, model loaded: window MB", "Children MB", "In all MB"],
+        [map(round, (*resident, sum(resident)))],
     )
     print_table(
         ["While reading and filing during", "Seconds", "Longest stall ms", "Filing p95 ms"],

@@ -130,6 +130,35 @@ def actions(stage: Stage, started: float) -> dict:
     return stage.times
 
 
+def pages(stage: Stage, started: float) -> dict:
+    """Times each page from its command until all of its work is done."""
+    stage.get_ready()
+    commands, runner = stage.window.commands, stage.session.runner
+    for action in (*commands.places[1:], commands.propose, commands.inbox):
+        stage.timed(action.trigger, (action.iconText(), lambda: not runner.jobs))
+        if action is commands.review:
+            review = stage.window.screens.stack.currentWidget()
+            stage.timed(review.grouping.click, ("Review, by sender", lambda: True))
+            stage.timed(lambda: stage.press("E"), ("Review, archive a group", lambda: not runner.jobs))
+            stage.timed(lambda: stage.press("Ctrl+Z"), ("Review, undo that", lambda: not runner.jobs))
+    return stage.times
+
+
+def idle(stage: Stage, started: float) -> dict:
+    """Measures the resident memory once the inbox has been searched, read and filed from."""
+    stage.get_ready()
+    stage.mail.column.lister.ready_search()
+    for key in ("J", "1", "Ctrl+Z") * 5:
+        stage.press(key)
+        stage.until(lambda: not stage.session.runner.jobs)
+    stage.rest(5)
+    children = [each.pid for each in multiprocessing.active_children()]
+    return {
+        "window": megabytes(os.getpid(), "VmRSS"),
+        "children": sum(megabytes(each, "VmRSS") for each in children),
+    }
+
+
 def keep_working(stage: Stage, is_busy) -> dict:
     import numpy as np
 
@@ -169,20 +198,20 @@ def syncing(stage: Stage, started: float) -> dict:
     return keep_working(stage, lambda: any(event.state is State.SYNCING for event in states.values()))
 
 
-def peak_megabytes(process: int) -> float:
+def megabytes(process: int, field: str = "VmHWM") -> float:
     status = Path(f"/proc/{process}/status").read_text()
-    return int(status.partition("VmHWM:")[2].split()[0]) / 1024
+    return int(status.partition(f"{field}:")[2].split()[0]) / 1024
 
 
 def main() -> None:
     started, scene, folder, *rest = sys.argv[1:]
     stage = Stage(Path(folder))
     times = globals()[scene](stage, float(started), *rest)
-    own = peak_megabytes(os.getpid())
+    own = megabytes(os.getpid())
     # Jobs run at low priority, and have benchmarks of their own.
     children = [each.pid for each in multiprocessing.active_children()]
     models = [each for each in children if os.getpriority(os.PRIO_PROCESS, each) == os.nice(0)]
-    print(json.dumps({"times": times, "megabytes": [own, own + sum(map(peak_megabytes, models))]}))
+    print(json.dumps({"times": times, "megabytes": [own, own + sum(map(megabytes, models))]}))
     stage.windows.close()
 
 

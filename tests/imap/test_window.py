@@ -232,21 +232,25 @@ def test_automatic_filing_is_turned_on_only_after_its_precision_is_shown(start, 
     page.toggle.click()
     verdict = page.list.entries[page.list.currentIndex().row()].detail
     assert verdict in words_in(on_top()) and "Measuring" not in verdict
-    assert automatic_folders(library, account.id) == set()
+    assert set(automatic_folders(library, account.id)) == set()
     on_top().accept()
     wait(lambda: page.toggle.text() == "Turn Off")
-    assert automatic_folders(library, account.id) == {garden}
+    assert set(automatic_folders(library, account.id)) == {garden}
 
 
 def test_the_log_undoes_and_confirms(start, account, library, wait):
     account.fill({"Work": ""}).sync()
     pin(library, "ada@example.org", folder(library, "Work"))
-    set_automatic(library, folder(library, "Work"), True)
+    set_automatic(library, folder(library, "Work"), True, also_unread=True)
     account.fill({"Inbox": "a b"})
     window = start()
     wait(lambda: "Filed 2 messages automatically" in window.toast.text.text())
+    count = next(each for each in window.screens.sidebar.places.entries if each.text == "Filed for You").tail
+    assert count == "2"
+    window.activateWindow()
     window.toast.button.click()
     log = window.screens.stack.currentWidget()
+    wait(lambda: "2" not in [each.tail for each in window.screens.sidebar.places.entries])
     kept, undone = (entry.value for entry in log.list.entries)
     log.confirm.click()
     log.list.select_row(1)
