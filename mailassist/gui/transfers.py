@@ -135,9 +135,7 @@ class ImportDialog(Dialog):
         self.account = QLineEdit(default_account(session))
         self.account.setAccessibleName(tr("Account"))
         self.start = self.add_buttons(tr("Import"))
-        explanation = tr(
-            "From Thunderbird, Apple Mail, Google Takeout, mbox, Maildir or .eml files."
-        )
+        explanation = tr("From Thunderbird, Apple Mail, Google Takeout, mbox, Maildir or .eml files.")
         warning = tr(
             "Importing makes a copy, and your files are never changed. So what you file here never reaches "
             "your mail client or your server. To file mail there, connect its account."

@@ -1,4 +1,5 @@
 import random
+import time
 
 import pytest
 from PySide6.QtCore import Qt
@@ -17,7 +18,7 @@ from mailassist.store.folders import pin
 from mailassist.store.lessons import filed_ids
 from tests.imap.accounts import with_attachment
 from tests.imap.dovecot import HOST, PASSWORD
-from tests.mailboxes import filed_by_topic, folder
+from tests.mailboxes import filed_by_topic, folder, mail
 
 pytestmark = pytest.mark.qt_log_ignore("This plugin does not support", extend=True)
 PLANS = random.Random(0).randbytes(400_000)
@@ -242,7 +243,7 @@ def test_the_log_undoes_and_confirms(start, account, library, wait):
     account.fill({"Work": ""}).sync()
     pin(library, "ada@example.org", folder(library, "Work"))
     set_automatic(library, folder(library, "Work"), True, also_unread=True)
-    account.fill({"Inbox": "a b"})
+    account.fill({"Inbox": [mail(subject, date=time.time()) for subject in "ab"]})
     window = start()
     wait(lambda: "Filed 2 messages automatically" in window.toast.text.text())
     count = next(each for each in window.screens.sidebar.places.entries if each.text == "Filed for You").tail
