@@ -11,10 +11,10 @@ from mailassist.gui.runner import Then
 from mailassist.gui.session import Session
 from mailassist.gui.text import day, messages, tr
 from mailassist.progress import Progress
-from mailassist.records import Batch, Change, Chooser, Role
+from mailassist.records import Batch, Change, Chooser, Folder, Role
 from mailassist.services import filing
 from mailassist.services.flags import mark
-from mailassist.services.folders import folder_paths
+from mailassist.services.folders import folder_paths, merge_folder
 from mailassist.services.library import Library, last_standing, summaries
 from mailassist.services.triage import Keeping, set_keeping, undo_keeping
 
@@ -49,6 +49,10 @@ class Filer(QObject):
         self.file_with(
             partial(filing.file_messages, source=source, chooser=chooser), filings, title=tr("Filing")
         )
+
+    def merge(self, folder: Folder, into: Folder) -> None:
+        self._warn_if_slow(folder.size)
+        self.file_with(merge_folder, folder, into)
 
     def keep(self, ids: Sequence[int], kept: bool = True, until: int | None = None) -> None:
         self._undone.clear()

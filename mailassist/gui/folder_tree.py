@@ -34,7 +34,6 @@ from mailassist.services.folders import (
     create_folder,
     delete_folder,
     limits_of,
-    merge_folder,
     path_problem,
     rename_branch,
     set_excluded,
@@ -477,7 +476,7 @@ class FolderCommands(QObject):
             folder=folder.path,
             into=into.path,
         )
-        merge = partial(self._context.filer.file_with, merge_folder, folder, into)
+        merge = partial(self._context.filer.merge, folder, into)
         confirm(self._tree, tr("Merge the two folders?"), text, tr("Merge"), merge, "primary")
 
     def _delete(self, node: Node) -> None:
