@@ -4,12 +4,14 @@ import gc
 import multiprocessing
 import os
 import signal
+import sys
 import threading
 from collections import deque
 from collections.abc import Callable, Generator, Iterable, Iterator
 from concurrent.futures import ProcessPoolExecutor
 from concurrent.futures.process import BrokenProcessPool
 from functools import partial
+from pathlib import Path
 from typing import TypeVar
 
 from mailassist.errors import UserError
@@ -52,7 +54,9 @@ def map_ahead(
         yield from ((note, work(argument)) for note, argument, _ in tasks)
         return
     ahead: deque[tuple[Note, Callable[[], Result], int]] = deque()
-    pool = ProcessPoolExecutor(workers, multiprocessing.get_context("spawn"), initializer=_start_worker)
+    pool = ProcessPoolExecutor(
+        workers, multiprocessing.get_context(_start_method()), initializer=_start_worker
+    )
     try:
         for note, argument, size in tasks:
             if size > _TOO_LARGE_TO_SEND:
@@ -67,6 +71,12 @@ def map_ahead(
         raise UserError("A process reading the mail was stopped. Try again to go on from here.") from error
     finally:
         pool.shutdown(cancel_futures=True)
+
+
+def _start_method() -> str:
+    """A fork has nothing to import and starts at once, but is safe only on Linux and with no other thread."""
+    threads = Path("/proc/self/task")
+    return "fork" if sys.platform == "linux" and len(list(threads.glob("*"))) == 1 else "spawn"
 
 
 def _start_worker() -> None:

@@ -24,6 +24,7 @@ from mailassist.mail.message import (
     STAND_IN_MARK,
     TOO_LARGE,
     Message,
+    Person,
     Unreadable,
 )
 from mailassist.mail.mime import Part, parse_tree
@@ -78,6 +79,9 @@ def parse_message(raw: bytes, fallback_date: int | None = None) -> Message:
     def field(name: bytes) -> str:
         return unfolded(fields[name], charset) if name in fields else ""
 
+    def people(name: bytes) -> tuple[Person, ...]:
+        return tuple(parse_people(field(name))) if name in fields else ()
+
     thread = _BRACKETED.findall(header_text(fields.get(b"references", b"")))
     thread += _BRACKETED.findall(header_text(fields.get(b"in-reply-to", b"")))[:1]
     sender = parse_sender(field(b"from") or field(b"sender"))
@@ -87,8 +91,8 @@ def parse_message(raw: bytes, fallback_date: int | None = None) -> Message:
         message_id=_identifier(fields.get(b"message-id", b"")) or None,
         subject=header_text(fields.get(b"subject", b""), charset),
         sender=sender,
-        recipients=(*parse_people(field(b"to")), *parse_people(field(b"cc"))),
-        blind_recipients=tuple(parse_people(field(b"bcc"))),
+        recipients=people(b"to") + people(b"cc"),
+        blind_recipients=people(b"bcc"),
         date=_date(fields, fallback_date),
         references=tuple(dict.fromkeys(found.replace(" ", "") for found in thread if found.strip())),
         list_id=list_id,

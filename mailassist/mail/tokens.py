@@ -24,7 +24,7 @@ _NOT_A_STREET_NAME = r"(?!(?:the|an?|of|on|to|in|and|or|for|by|is|at|hours?|minu
 _URL = re.compile(r"(?:https?://|ftp://|www\.)[!#-;=?-~]+")
 _MONTH_FIRST_DATE = re.compile(rf"\b{_MONTH}\.? (?:{_DAY}\b(?![:.]\d){_YEAR}|(?:19|20)\d\d\b)")
 # That pattern is slow, so it is tried only where a number follows a word.
-_NUMBER_AFTER_WORD = re.compile(r" \d(?<=[a-zа-я.]..)")
+_NUMBER_AFTER_WORD = re.compile(r"[0-9](?<=[a-zа-я.] .)")
 _LONGEST_MONTH, _LONGEST_DAY_AND_YEAR = len("septiembre."), len(" 31st., de 2024 ")
 _NAME_FIRST_ADDRESS = re.compile(
     r"\b[\w-]{0,30}(?:strasse|str\.|weg|platz|allee|gasse) \d{1,4}[a-z]?\b"
@@ -32,7 +32,8 @@ _NAME_FIRST_ADDRESS = re.compile(
     r"|[\u4e00-\u9fff]{2}(?:路|街|大道)\d{1,4}号"
 )
 # That pattern is slow, so it is tried only on text that holds one of these.
-_NAME_FIRST_HINTS = ("strasse ", "str. ", "weg ", "platz ", "allee ", "gasse ", "ул", "пр", "переулок", "号")
+_STREET_HINT = re.compile(r"[0-9](?<=(?:sse|tr\.|weg|atz|lee) .)")
+_OTHER_STREET_HINTS = ("ул", "пр", "переулок", "号")
 # Each pattern starts after its first character, which lets the engine skip straight to digits.
 _NUMERIC = re.compile(
     r"[0-9(+](?<![0-9a-z_].)(?:(?<=\d)(?:"
@@ -50,25 +51,31 @@ _NUMERIC = re.compile(
 _UNSPACED = re.compile(r"[\u0e01-\u0e4e\u3040-\u30ff\u3400-\u9fff]+")
 # Python's \w leaves out the combining vowel signs of Indic scripts, Arabic and Hebrew.
 _WORD = re.compile(r"[\w\u0300-\u036f\u0591-\u05bd\u064b-\u065f\u0900-\u0963\u0966-\u0e4e]+")
-_ASCII_SEPARATORS = {code: " " for code in range(128) if not _WORD.match(chr(code))}
+_ASCII_SEPARATORS = bytes(code if _WORD.match(chr(code)) else 32 for code in range(256))
+_SHAPES = b"x" * 32 + b" " + b"x" * 223
+_ENDLESS_WORD = b"x" * (MAX_WORD_LENGTH + 1)
+_ONLY_UNDERSCORES = re.compile(rb"_(?<![^ ]_)_*+(?![^ ])")
 
 
 def tokenize(text: str) -> list[str]:
-    """Case-folded words, with one symbol for each URL, date, time, street address and phone number."""
+    """Gives case-folded words, with one symbol for each URL, date, time, street address and phone number."""
     text = _with_symbols(unicodedata.normalize("NFKC", text[:MAX_CHARACTERS]).casefold())
-    if text.isascii():
-        words = text.translate(_ASCII_SEPARATORS).split()  # the same words, five times sooner
+    if text.isascii():  # This finds the same words five times sooner.
+        spaced = text.encode().translate(_ASCII_SEPARATORS)
+        words = spaced.decode().split()
+        if not _ONLY_UNDERSCORES.search(spaced) and _ENDLESS_WORD not in spaced.translate(_SHAPES):
+            return words
     else:
         words = _WORD.findall(_UNSPACED.sub(_character_pairs, text))
-    if "__" in text or "_" in words or max(map(len, words), default=0) > MAX_WORD_LENGTH:
-        return [word for word in words if len(word) <= MAX_WORD_LENGTH and word.strip("_")]
-    return words
+    return [word for word in words if len(word) <= MAX_WORD_LENGTH and word.strip("_")]
 
 
 def _with_symbols(text: str) -> str:
     if "://" in text or "www." in text:
         text = _URL.sub(f" {URL} ", text)
-    if any(hint in text for hint in _NAME_FIRST_HINTS):
+    if _STREET_HINT.search(text) or (
+        not text.isascii() and any(hint in text for hint in _OTHER_STREET_HINTS)
+    ):
         text = _NAME_FIRST_ADDRESS.sub(f" {ADDRESS} ", text)
     text = _NUMERIC.sub(lambda found: f" {found.lastgroup} ", text)
     return f" {DATE} ".join(_between_month_first_dates(text))
@@ -77,7 +84,7 @@ def _with_symbols(text: str) -> str:
 def _between_month_first_dates(text: str) -> Iterator[str]:
     done = 0
     for number in _NUMBER_AFTER_WORD.finditer(text):
-        at = number.start()
+        at = number.start() - 1
         date = _MONTH_FIRST_DATE.search(text, max(done, at - _LONGEST_MONTH), at + _LONGEST_DAY_AND_YEAR)
         if date and date.start() < at:
             yield text[done : date.start()]

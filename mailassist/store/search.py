@@ -4,7 +4,7 @@ import re
 import string
 import unicodedata
 from functools import lru_cache
-from itertools import filterfalse, pairwise
+from itertools import pairwise
 from typing import TYPE_CHECKING, NamedTuple
 
 from mailassist.mail.message import Message
@@ -30,9 +30,9 @@ _WORD_BYTES += bytes(range(128, 256))
 # The index finds words by their start. So that it finds "rechnung" in "stromrechnung", it also holds the end
 # of each long word backwards, after a mark that no folded text has.
 _END_MARK = "·"
-_SHORTEST_START = 3
-_SHORTEST_COMPOUND, _LONGEST_COMPOUND = 7, 64
-_NUMBER_IN_WORD = re.compile(r"(?<=[a-z])\d{3,}|(?<!\d)\d{3,}+(?=[a-z])")
+_END_OF_LONG_WORD = re.compile(" [^ ][^ ][^ ]([^ ]{4,60}+)(?![^ ])")
+_NUMBER_IN_WORD = re.compile("[0-9](?:(?<=[a-z].)[0-9]{2,}|(?<![0-9].)[0-9]{2,}+(?=[a-z]))")
+_SHAPES = bytes.maketrans((string.ascii_lowercase + string.digits).encode(), b"a" * 26 + b"0" * 10)
 
 _PURGED_AT_ONCE = 500
 _MERGED_PAGES = 500
@@ -76,15 +76,11 @@ def _as_indexed(character: str) -> str:
 
 def _with_ends(text: str) -> str:
     text = words_of(text)
-    words = set(text.split())
-    ends = [
-        word[: _SHORTEST_START - 1 : -1]
-        for word in words
-        if len(word) >= _SHORTEST_COMPOUND and len(word) <= _LONGEST_COMPOUND
-    ]
-    references = " ".join(filterfalse(str.isdigit, filterfalse(str.isalpha, words)))
-    ends += _NUMBER_IN_WORD.findall(references[::-1])
-    return f" {_END_MARK}".join([text, *ends])
+    ends = set(_END_OF_LONG_WORD.findall(f" {text}"))
+    shape = text.encode().translate(_SHAPES)
+    if b"a000" in shape or b"000a" in shape:  # Looking for these first is much quicker than the pattern.
+        ends.update(_NUMBER_IN_WORD.findall(text))
+    return f"{text} {_END_MARK}{f'{_END_MARK} '.join(ends)[::-1]}" if ends else text
 
 
 def indexed_text(message: Message) -> Indexed:
