@@ -78,6 +78,12 @@ def erase_expired(library: Library, account: int) -> int:
     return len(expired)
 
 
+def flush_log(library: Library) -> None:
+    """Overwrites deleted mail in the database's file, and empties the write-ahead log that still holds it."""
+    with library.explained():
+        library.db.execute("PRAGMA wal_checkpoint(TRUNCATE)")
+
+
 def delete_empty_batches(library: Library) -> None:
     """Deletes the journal's steps of which nothing is left, unless their undoing still holds something."""
     library.db.execute(

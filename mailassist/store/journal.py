@@ -84,7 +84,7 @@ def _reverse_changes(library: Library, batch: int, reversal: int) -> list[Folder
         (batch,),
     ).fetchall()
     # Later changes start from where these end, so these must then still be carried out.
-    is_last = not library.value(f"SELECT 1 FROM folder_changes WHERE batch > ? AND {_STANDING}", batch)
+    is_last = not library.value(f"SELECT 1 FROM folder_changes WHERE batch > ? AND {_OPEN}", batch)
     reversed_changes = []
     for row, state, pins, *fields in rows:
         change = _change(fields)

@@ -102,20 +102,26 @@ def record_twins(library: Library, group: MoveGroup) -> set[int]:
     return {uid for twins in noted for uid in json.loads(twins)}
 
 
-def earlier_twins(library: Library, folder: int, message: int) -> set[int]:
-    """Returns the UIDs at which a folder held a message before it was last filed there."""
+def twins_before(library: Library, row: int) -> set[int] | None:
+    """Returns the twins that were noted for the move which this one undoes, if it undoes one."""
     twins = library.value(
-        """SELECT twins FROM moves WHERE message = ? AND target = ? AND state = 'done'
-           ORDER BY id DESC LIMIT 1""",
-        message,
-        folder,
+        """SELECT undone.twins FROM moves AS this JOIN batches ON batches.id = this.batch
+           JOIN moves AS undone INDEXED BY moves_by_message ON undone.message = this.message
+           WHERE this.id = ? AND undone.batch = reverses AND undone.source = this.target""",
+        row,
     )
-    return set(json.loads(twins or "[]"))
+    return None if twins is None else set(json.loads(twins))
 
 
-def folders_on_the_way(library: Library, message: int) -> list[int]:
-    """Returns the folders that a message's open moves start from."""
-    return library.column(f"SELECT source FROM moves WHERE message = ? AND {_OPEN}", message)
+def folders_on_the_way(library: Library, message: int) -> set[int]:
+    """Returns the folders that a message's open moves start from, and that it is not to reach first."""
+    return set(
+        library.column(
+            f"""SELECT source FROM moves WHERE message = ?1 AND {_OPEN}
+            EXCEPT SELECT target FROM moves WHERE message = ?1 AND {_OPEN}""",
+            message,
+        )
+    )
 
 
 def finish_moves(library: Library, moves: Iterable[OpenMove]) -> None:

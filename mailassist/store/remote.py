@@ -105,6 +105,22 @@ def outdate_status(library: Library, folder: int) -> None:
     library.db.execute(update, (folder,))
 
 
+def count_refusals(library: Library, account: int, refused: Iterable[int]) -> list[int]:
+    """Notes which folders a sync could not read, and returns how many syncs in a row each has failed."""
+    counted = library.column(
+        """SELECT folder FROM mailboxes JOIN folders ON id = folder
+           WHERE account = ?1 AND (refusals OR folder IN (SELECT value FROM json_each(?2)))""",
+        account,
+        given := id_list(refused),
+    )
+    if not counted:
+        return []
+    with library.transaction():
+        update = f"""UPDATE mailboxes SET refusals = iif(folder {_GIVEN}, refusals + 1, 0)
+            WHERE folder {_GIVEN} RETURNING refusals"""
+        return [count for count in library.column(update, given, id_list(counted)) if count]
+
+
 def renumber(library: Library, folder: int, validity: int | None) -> None:
     """Forgets a mailbox's UIDs. Its mail stays in view, and is recognised when it is read again."""
     with library.transaction():

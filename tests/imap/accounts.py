@@ -38,6 +38,8 @@ def with_attachment(subject, data):
 class Account:
     """mailassist's side."""
 
+    suggest = None
+
     def __init__(self, library, name, port, certificate, password_command=f"echo {PASSWORD}"):
         self.library, self.name = library, name
         server = Server(HOST, name, port, ca_file=str(certificate), password_command=password_command)
@@ -45,7 +47,7 @@ class Account:
 
     def sync(self, *progress, **how):
         with Session(credentials_for(self.library, self.id)) as session:
-            return Syncer(self.library, self.id, session).sync(*progress, **how)
+            return Syncer(self.library, self.id, session, self.suggest).sync(*progress, **how)
 
     def message(self, subject):
         (found,) = (
@@ -118,6 +120,25 @@ class DovecotAccount(Account):
                 path = name.removeprefix(self._prefix).replace(self._separator, "/")
                 held["Inbox" if name == "INBOX" else path] = " ".join(sorted(subjects))
         return held
+
+    def copies(self):
+        """Each undeleted copy's (folder, subject, flags, date of arrival)."""
+        found = []
+        for attributes, _, name in self.other.list_folders():
+            if b"\\Noselect" not in attributes and (subjects := self._subjects(name, "UNDELETED")):
+                path = (
+                    "Inbox"
+                    if name == "INBOX"
+                    else name.removeprefix(self._prefix).replace(self._separator, "/")
+                )
+                for uid, each in self.other.fetch(list(subjects), ["FLAGS", "INTERNALDATE"]).items():
+                    flags = {flag.decode() for flag in each[b"FLAGS"]} - {"\\Recent"}
+                    found.append((path, subjects[uid], flags, each[b"INTERNALDATE"]))
+        return sorted(found, key=lambda copy: (*copy[:2], copy[3]))
+
+    def put(self, path, raw, *flags, date=None):
+        self.fill({path: ""}).other.append(self.mailbox(path), raw, flags, date)
+        return self
 
     def _subjects(self, name, which):
         self.other.select_folder(name)

@@ -1,9 +1,12 @@
 """However a sync ends, no message is lost or duplicated."""
 
+import os
 import random
 import subprocess
 import sys
+from collections import Counter
 from contextlib import suppress
+from datetime import UTC, datetime
 from itertools import count
 
 import pytest
@@ -11,8 +14,10 @@ import pytest
 from mailassist.errors import UserError
 from mailassist.services import filing
 from mailassist.store import outbox
+from tests.mailboxes import mail
 
 FOLDERS = ["Inbox", "Work", "Home"]
+CHANGING_MAIL = ("UID MOVE", "UID COPY", "UID STORE", "UID EXPUNGE", "CREATE", "DELETE")
 
 
 def interrupt(account, moment, is_due, action=lambda: None):
@@ -98,46 +103,104 @@ def test_the_process_is_killed(new_account, library, server, moment, command, st
     assert account.shown() == account.on_server(which) == {"Inbox": "b", "New": "a"}
 
 
-@pytest.mark.parametrize(("server", "seed"), [("modern", 0), ("no move", 1), ("old", 2)])
-def test_filing_undoing_and_crashing_at_random_beside_another_client(new_account, library, server, seed):
-    account, chance = new_account(server), random.Random(seed)
-    ours, theirs = list("abcde"), list("xyz")
-    account.fill({"Inbox": " ".join([*ours, *theirs, "flagged"]), "Work": "", "Home": ""})
-    account.move_elsewhere("flagged", "Inbox", None, expunge=False)
+@pytest.mark.parametrize("command", ["UID COPY", "UID STORE"])
+@pytest.mark.parametrize(
+    ("source", "target", "after_copy", "after_flag"),
+    [
+        ("Work", "Home", {"Home": "a"}, {"Home": "a"}),
+        ("Work", "Inbox", {"Work": "a"}, {"Work": "a"}),
+        ("Work", "Trash", {"Work": "a", "Trash": "a"}, {"Trash": "a"}),
+        ("Work", None, {"Work": "a"}, {}),
+        ("Inbox", "Home", {"Home": "a"}, {"Work": "a"}),
+        ("Inbox", "Work", {"Work": "a"}, {"Work": "a"}),
+        ("Inbox", "Trash", {"Work": "a", "Trash": "a"}, {"Work": "a"}),
+    ],
+)
+def test_another_client_acts_on_a_half_done_move(
+    new_account, command, source, target, after_copy, after_flag
+):
+    account = new_account("no move").fill({"Inbox": "a", "Work": "", "Home": "", "Trash": ""})
     account.sync()
-    wanted, history = dict.fromkeys(ours + theirs, "Inbox"), []
+    account.file("a", "Work")
+    assert cut_sync(account, "after", lambda sent: sent.startswith(command))
+    account.move_elsewhere("a", source, target)
+    recover(account)
+    assert account.shown() == account.on_server() == (after_copy if command == "UID COPY" else after_flag)
+
+
+def test_a_flag_that_is_set_on_the_original_during_a_cut_is_kept(new_account):
+    account = new_account("no move").fill({"Inbox": "a", "Work": ""})
+    account.sync()
+    account.file("a", "Work")
+    cut_sync(account, "after", lambda sent: sent.startswith("UID COPY"))
+    account.other.add_flags(account.select("Inbox", "a"), ["\\Flagged", "later"])
+    recover(account)
+    assert [copy[:3] for copy in account.copies()] == [("Work", "a", {"\\Flagged", "later"})]
+
+
+# MAILASSIST_TEST_SEEDS=50 runs a longer search.
+@pytest.mark.parametrize("seed", range(int(os.environ.get("MAILASSIST_TEST_SEEDS", 1))))
+@pytest.mark.parametrize("server", ["modern", "no move", "old", "Cyrus", "Courier"])
+def test_filing_undoing_and_crashing_at_random_beside_another_client(new_account, library, server, seed):
+    """Only mailassist moves `ours`, both clients move `shared`, and each of `twins` is there twice."""
+    account, chance = new_account(server), random.Random(f"{server} {seed}")
+    ours, shared, twins = list("abcd"), list("wxyz"), list("st")
+    account.fill({"Inbox": "doomed", "Work": "", "Home": ""})
+    account.move_elsewhere("doomed", "Inbox", None, expunge=False)
+    keywords = [] if server == "Courier" else ["one", "two", "three"]  # Its own are off by default.
+    for day, subject in enumerate(ours + shared + twins, 1):
+        raw = mail(subject)
+        for path in FOLDERS[: 1 + (subject in twins)]:
+            flags = chance.sample(["\\Seen", "\\Flagged", "\\Answered", *keywords], 2)
+            account.put(path, raw, *flags, date=datetime(2024, 1, day, tzinfo=UTC))
+    account.sync()
+    at_first, wanted, history = account.copies(), dict.fromkeys(ours, "Inbox"), []
 
     def other_client_acts():
-        subject, target = chance.choice(theirs), chance.choice(FOLDERS)
-        if target != wanted[subject]:
-            account.move_elsewhere(subject, wanted[subject], target, expunge=chance.random() < 0.5)
-            wanted[subject] = target
+        path, subject, *_ = chance.choice([copy for copy in account.copies() if copy[1] in shared + twins])
+        account.move_elsewhere(subject, path, chance.choice([each for each in FOLDERS if each != path]))
 
-    for step in range(10):
+    def facts(copies):
+        return {(subject, fact) for _, subject, flags, date in copies for fact in (date, *flags)}
+
+    for step in range(12):
         for _ in range(chance.randint(1, 3)):
             if history and chance.random() < 0.35:
-                filing.undo(library)
-                wanted |= history.pop()
+                batch, before = history.pop()
+                filing.undo(library, batch)
+                wanted |= before
                 continue
-            subjects, target = chance.sample(ours, chance.randint(1, 3)), chance.choice([*FOLDERS, "New"])
-            if account.file(" ".join(subjects), target):
-                history.append({subject: wanted[subject] for subject in subjects})
-                wanted |= dict.fromkeys(subjects, target)
+            subjects = chance.sample(ours + shared + twins, chance.randint(1, 4))
+            target = chance.choice([*FOLDERS, "New"])
+            if batch := account.file(" ".join(subjects), target):
+                history.append((batch.id, {each: wanted[each] for each in subjects if each in ours}))
+                wanted |= dict.fromkeys(history[-1][1], target)
         other_client_acts()
-        crash = killed_sync if step == 5 else cut_sync
-        crash(account, chance.choice(["before", "after"]), at_command(chance.randrange(5, 70)))
-        held = " ".join(account.on_server().values()).split()
-        assert set(held) == set(wanted)
+        is_due = at_command(chance.randrange(5, 120))
+        if chance.random() < 0.5:
+            is_due = lambda command: command.startswith(CHANGING_MAIL) and chance.random() < 0.4  # noqa: E731
+        if step == 5:
+            killed_sync(account, chance.choice(["before", "after"]), is_due)
+        elif chance.random() < 0.25:
+            account.wire.before = lambda command, is_due=is_due: "NO [UNAVAILABLE] Later" * is_due(command)
+            account.wire.after = lambda command: None
+            with suppress(UserError):
+                account.sync()
+        else:
+            cut_sync(account, chance.choice(["before", "after"]), is_due)
+        assert facts(account.copies()) == facts(at_first), step
 
-    account.wire.before = lambda command: other_client_acts() if chance.random() < 0.1 else None
-    account.wire.after = lambda command: None
-    account.sync()
     recover(account)
-    expected = {path: " ".join(sorted(s for s in wanted if wanted[s] == path)) for path in wanted.values()}
-    assert account.on_server() == expected
-    assert account.shown() == expected
-    assert outbox.counts(library) == (0, 0)
-    assert "flagged" in account.on_server("DELETED")["Inbox"]
+    recover(account)
+    at_last = account.copies()
+    assert facts(at_last) == facts(at_first)
+    counts = Counter(subject for _, subject, *_ in at_last)
+    assert [each for each in counts if counts[each] > 1 + (each in twins)] == []
+    assert {subject: path for path, subject, *_ in at_last if subject in ours} == wanted
+    held = {path: " ".join(sorted(set(subjects.split()))) for path, subjects in account.on_server().items()}
+    assert account.shown() == held
+    assert outbox.counts(library)[0] == 0
+    assert "doomed" in account.on_server("DELETED")["Inbox"]
     assert not {"EXPUNGE", "CLOSE"} & set(account.wire.changes())
 
 

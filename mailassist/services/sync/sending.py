@@ -4,6 +4,7 @@ import logging
 from collections import Counter, defaultdict, deque
 from collections.abc import Collection, Iterable
 from contextlib import suppress
+from itertools import combinations
 
 from mailassist.records import Role
 from mailassist.services.sync.copies import confirmed_copies, finish_removals, identical_copies, remove_copies
@@ -200,6 +201,8 @@ class _Attempt:
         if not self.messages:
             return
         run.progress("Sending moves", 0, 0)
+        if self._resumed and (source := run.mailbox(group.source)):
+            self._reader.read(source, at_most=_WORTH_WAITING_FOR)
         originals = self._movable(confirmed_copies(run, self._reader, group.source, self.messages))
         source, target = run.mailbox(group.source), run.mailbox(group.target)
         if not target and not originals:
@@ -211,16 +214,21 @@ class _Attempt:
             )
         before = self._reader.read(target, at_most=None if self._resumed else _WORTH_WAITING_FOR)
         twins = outbox.record_twins(self._library, group)
+        if group.leaves_source and not run.backend.has_labels:
+            self.doubled = {message for uid, message in self._at(target.folder).items() if uid in twins}
+            self._remove_surplus(twins)
+            at = self._at(group.source)
+            originals = {
+                uid: copy for uid, copy in originals.items() if uid in at and at[uid] not in self.troubles
+            }
         if source and originals:
             if not group.leaves_source:
                 self._add(source, originals, before)
             elif run.backend.can_move or run.backend.has_labels:
-                self._note_doubles(twins)
                 self._transfer(source, originals, before, move=True)
             else:
-                self._note_doubles(twins)
                 self._copy_and_remove(source, originals, before, twins)
-        if group.leaves_source and self._note_doubles(twins):
+        if self.doubled:
             self._remove_twins(before.mailbox, twins)
             # If one folder is only another name for the other, the message is now in both again.
             if source := run.mailbox(group.source):
@@ -228,11 +236,6 @@ class _Attempt:
 
     def _at(self, folder: int, messages: Iterable[int] | None = None) -> dict[int, int]:
         return remote.messages_at(self._library, folder, self.messages if messages is None else messages)
-
-    def _note_doubles(self, twins: set[int]) -> bool:
-        if not self._run.backend.has_labels:
-            self.doubled = {each for uid, each in self._at(self._group.target).items() if uid in twins}
-        return bool(self.doubled)
 
     def _movable(self, originals: dict[int, Copy]) -> dict[int, Copy]:
         """Leaves out the messages that must not be sent, and notes why."""
@@ -253,11 +256,11 @@ class _Attempt:
         at, held = self._at(source.folder), self.held_in(self._group.target)
         wanted = {uid: copy for uid, copy in originals.items() if at[uid] not in held}
         brought: dict[int, Copy] = {}
-        if not self._run.backend.has_labels:
-            for message, count in Counter(at[uid] for uid in wanted).items():
-                twins = outbox.earlier_twins(self._library, source.folder, message) if count > 1 else set()
-                if twins & wanted.keys():
-                    brought |= {uid: wanted[uid] for uid in wanted.keys() - twins if at[uid] == message}
+        for uid, copy in () if self._run.backend.has_labels else wanted.items():
+            twins = outbox.twins_before(self._library, self._group.moves[at[uid]].row)
+            # If its twin has since been replaced by it, it now stands for both.
+            if twins is not None and uid not in twins and (not twins or twins & wanted.keys()):
+                brought[uid] = copy
         going_back = {at[uid] for uid in brought}
         copied = {uid: copy for uid, copy in wanted.items() if at[uid] not in going_back}
         self._transfer(source, copied, before, move=False)
@@ -330,12 +333,8 @@ class _Attempt:
         run, target = self._run, before.mailbox
         run.box(source).require_removable()  # This finds out before a copy is made.
         at = {uid: each for uid, each in self._at(source.folder).items() if uid in originals}
-        pairs = identical_copies(run, source, at, target, self._new_in_target(at.values(), twins))
-        unpaired = {uid: each for uid, each in at.items() if uid not in pairs}
-        moved_on = self._remove_if_moved_on(source, unpaired)
-        rest = {uid: originals[uid] for uid in unpaired.keys() - moved_on}
-        pairs |= _paired_by_looks(rest, self._transfer(source, rest, before, move=False))
-        if doubtful := {uid: at[uid] for uid in rest.keys() - pairs.keys()}:
+        pairs = _paired_by_looks(originals, self._transfer(source, originals, before, move=False))
+        if doubtful := {uid: at[uid] for uid in at.keys() - pairs.keys()}:
             others = self._new_in_target(doubtful.values(), twins | set(pairs.values()))
             pairs |= identical_copies(run, source, doubtful, target, others)
         try:
@@ -352,32 +351,49 @@ class _Attempt:
         at = self._at(self._group.target, set(messages))
         return {uid: message for uid, message in at.items() if uid not in old}
 
-    def _remove_if_moved_on(self, source: Mailbox, originals: dict[int, int]) -> set[int]:
-        """Looks for copies that an interrupted move made, and that another client has since taken further."""
-        run = self._run
-        originals = {uid: message for uid, message in originals.items() if message in self._resumed}
-        if not originals:
-            return set()
-        others = [each for each in run.mailboxes() if each.folder not in self._group[:2]]
-        for mailbox in self._reader.changed_mailboxes(others):
+    def _remove_surplus(self, twins: set[int]) -> None:
+        """Leaves one copy of each message whose move was interrupted: the one that has come furthest."""
+        run, (source, target) = self._run, self._group[:2]
+        places = self._moved_on() if self._resumed and not run.backend.can_move else defaultdict(list)
+        for folder, at in (
+            (target, self._new_in_target(self._resumed, twins)),
+            (source, self._at(source, self._resumed)),
+        ):
+            for uid, message in at.items():
+                places[message].append((folder, uid))
+        # Each round compares one copy of each message with a better one, for many messages at once.
+        rounds: dict[tuple[int, ...], dict[int, tuple[int, int]]] = defaultdict(dict)
+        for message, copies in places.items():
+            for (i, (there, better)), (j, (here, uid)) in combinations(enumerate(copies), 2):
+                rounds[i, j, here, there][message] = uid, better
+        for (_, _, here, there), found in sorted(rounds.items()):
+            going, staying = run.mailbox(here), run.mailbox(there)
+            if going and staying and here in (source, target):
+                these = {uid: message for message, (uid, _) in found.items()}
+                those = {better: message for message, (_, better) in found.items()}
+                pairs = identical_copies(run, going, these, staying, those)
+                spared = remove_copies(run, going, staying, pairs)
+                for uid in pairs.keys() & self._at(here).keys():
+                    self.troubles[these[uid]] = Refused(_UNCONFIRMED, is_final=uid not in spared)
+
+    def _moved_on(self) -> dict[int, list[tuple[int, int]]]:
+        """Finds the copies that another client has taken to other folders since the interruption."""
+        run, library = self._run, self._library
+        others = {each.folder: each for each in run.mailboxes() if each.folder not in self._group[:2]}
+        for mailbox in self._reader.changed_mailboxes(list(others.values())):
             with suppress(Refused):
                 self._reader.read(mailbox, at_most=_WORTH_WAITING_FOR)
-        found: dict[int, dict[int, int]] = defaultdict(dict)
-        for message in set(originals.values()):
-            expected = {
-                *placements_of(self._library, message),
-                *outbox.folders_on_the_way(self._library, message),
-            }
-            for folder, uid in remote.locations_of(self._library, message):
-                if folder not in expected:
-                    found[folder][uid] = message
-        removed: set[int] = set()
-        for folder, copies in found.items():
-            if (there := run.mailbox(folder)) and there.role is not Role.ALL:
-                these = {uid: message for uid, message in originals.items() if uid not in removed}
-                pairs = identical_copies(run, source, these, there, copies)
-                removed |= pairs.keys() - remove_copies(run, source, there, pairs)
-        return removed
+        # A copy in the trash may have been thrown away for being a double, so it replaces no other.
+        lasting = {
+            each.folder for each in others.values() if each.role not in (Role.ALL, Role.TRASH, Role.JUNK)
+        }
+        found = defaultdict(list)
+        for message in self._resumed:
+            new = (
+                lasting - placements_of(library, message).keys() - outbox.folders_on_the_way(library, message)
+            )
+            found[message] = [place for place in remote.locations_of(library, message) if place[0] in new]
+        return found
 
     def _take_back(self, source: Mailbox, target: Mailbox, pairs: dict[int, int]) -> None:
         """Removes the new copies of originals that would not go."""

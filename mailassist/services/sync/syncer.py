@@ -22,6 +22,8 @@ from mailassist.store.library import Library
 from mailassist.store.remote import Mailbox
 
 _MAX_PASSES = 4
+# Missing mail may be in a folder that cannot be read. It stays in view for this many syncs.
+_PATIENCE = 2
 _RETRY_SKIPPED_SECONDS = 3600
 _INBOX_FIRST = 300
 # Every folder's newest mail comes before any folder's oldest.
@@ -63,9 +65,11 @@ class Syncer:
             with library.transaction():
                 gone.hide_gone_folders(library, account)
                 mark_synced(library, account)
-                if gone.erase_expired(library, account):
+                if erased := gone.erase_expired(library, account):
                     erase_copies(library)  # After the commit, a crash would leave no way to ask again.
             search.purge(library, progress)
+            if erased:
+                gone.flush_log(library)
         return run.report
 
 
@@ -77,6 +81,7 @@ class _Sweep:
         self.sender = Sender(run, self._reader, self._folders)
         self.retried: set[int] = set()  # The messages skipped in these folders are tried again.
         self._found_changes = False
+        self._refused: set[int] = set()  # The server would not let these folders be read for now.
         self._resumed_at = self._inbox_read_at = time.monotonic()
 
     def until_calm(self, inbox_only: bool) -> None:
@@ -86,6 +91,9 @@ class _Sweep:
             self._go_once(inbox_only)
             run.report.moved += remote.settle(library, run.account)
             if not self._found_changes and not inbox_only:
+                refusals = remote.count_refusals(library, run.account, self._refused)
+                if run.in_doubt or any(count <= _PATIENCE for count in refusals):
+                    return
                 if self.sender.missing:
                     self.sender.send_all(everything_read=True)
                 self._conclude()
@@ -95,7 +103,8 @@ class _Sweep:
             inbox_only = False
 
     def _go_once(self, inbox_only: bool) -> None:
-        self._found_changes = False
+        self._found_changes, self._refused = False, set()
+        read_before = self._reader.done
         self._folders.follow()
         self.sender.send_all()
         backlogs = self._read_newest_in_inbox()
@@ -113,6 +122,7 @@ class _Sweep:
                 self.sender.send_all()
                 if time.monotonic() - self._inbox_read_at > _INBOX_SECONDS:
                     self._read_newest_in_inbox()
+        self._found_changes |= self._reader.done > read_before
 
     def _conclude(self) -> None:
         """Hides what is still missing, now that every folder has been read and none has changed since."""
@@ -144,9 +154,9 @@ class _Sweep:
             try:
                 backlogs.append(self._reader.backlog(mailbox, retry_skipped=mailbox.folder in self.retried))
             except Refused as error:
-                self._run.report.note(f"Could not read {mailbox.path}. {error}")
+                self._give_up(mailbox, error)
             self.retried.discard(mailbox.folder)
-        self._found_changes |= any(each.uids or each.lost for each in backlogs)
+        self._found_changes |= any(each.lost for each in backlogs)
         return backlogs
 
     def _download(self, queue: deque[Backlog], may_pause: bool = True) -> bool:
@@ -155,11 +165,16 @@ class _Sweep:
             self._reader.download(queue, lambda: may_pause and self._should_pause())
         except Refused as error:
             mailbox = queue[0].mailbox
-            self._run.report.note(f"Could not read {mailbox.path}. {error}")
+            self._give_up(mailbox, error)
             for backlog in [each for each in queue if each.mailbox.folder == mailbox.folder]:
                 queue.remove(backlog)
             return False
         return True
+
+    def _give_up(self, mailbox: Mailbox, error: Refused) -> None:
+        self._run.report.note(f"Could not read {mailbox.path}. {error}")
+        if not error.is_final:
+            self._refused.add(mailbox.folder)
 
     def _should_pause(self) -> bool:
         now = time.monotonic()

@@ -30,6 +30,7 @@ CREATE INDEX open_folder_changes ON folder_changes (id) WHERE state IN ('pending
 ALTER TABLE mailboxes ADD COLUMN listed_role TEXT;
 UPDATE mailboxes SET listed_role = 'archive' WHERE folder IN (SELECT id FROM folders WHERE role = 'archive');
 
+ALTER TABLE mailboxes ADD COLUMN refusals INTEGER NOT NULL DEFAULT 0;  -- syncs in a row that could not read it
 CREATE INDEX mailboxes_by_name ON mailboxes (name);
 
 -- Each copy's own flags. Forgetting the statuses has the next sync read them.
