@@ -11,3 +11,14 @@ class UserError(Exception):
     def __init__(self, text: str, *, command: str = "", window: str = "") -> None:
         super().__init__(f"{text} {command}".rstrip())
         self.in_window = f"{text} {window}".rstrip()
+
+
+class Damaged(UserError):
+    """A part of the library cannot be read. A repair saves the rest."""
+
+    def __init__(self, text: str) -> None:
+        super().__init__(text, command="`mailassist repair` saves all that can be read.")
+
+
+class Unwritable(UserError):
+    """The library's disk is full or read-only. Reading still works."""

@@ -63,7 +63,7 @@ class _Handler(RotatingFileHandler):
     def emit(self, record: logging.LogRecord) -> None:
         super().emit(record)
         # Another process may rotate or erase the file, so it is not kept open.
-        stream, self.stream = self.stream, None  # type: ignore[assignment]
+        stream, self.stream = self.stream, None
         if stream:
             with suppress(OSError):
                 stream.close()

@@ -272,3 +272,18 @@ class Diagnosis(NamedTuple):
         for heading, texts in (("Limits", self.limits), ("Faults", self.faults)):
             lines += ["", f"{heading}:" if texts else f"{heading}: none.", *(f"  {text}" for text in texts)]
         return "\n".join(lines)
+
+
+class Repair(NamedTuple):
+    saved: int
+    lost: list[str]  # Each names a message whose text could not be saved.
+    notes: list[str]
+    damaged_file: str
+
+    @property
+    def summary(self) -> str:
+        saved = f"Saved {self.saved:,} message{'' if self.saved == 1 else 's'}."
+        lost = f"The text of {len(self.lost):,} is lost." if self.lost else ""
+        again = "Importing or syncing again brings back what the source still has, with its filings and tags."
+        outcome = [lost, *self.notes, again] if self.lost or self.notes else ["Nothing was lost."]
+        return " ".join(filter(None, [saved, *outcome, f"The old file is kept as {self.damaged_file}."]))

@@ -1,4 +1,4 @@
-"""`export`."""
+"""`export` and `repair`, which get mail out of a library."""
 
 from dataclasses import asdict
 from functools import partial
@@ -7,7 +7,17 @@ from pathlib import Path
 import click
 
 from mailassist.cli.asking import ask_secret
-from mailassist.cli.common import counted, json_option, open_library, print_json, progress_bar, say
+from mailassist.cli.common import (
+    counted,
+    json_option,
+    library_folder,
+    open_library,
+    print_json,
+    print_text,
+    progress_bar,
+    say,
+)
+from mailassist.errors import UserError
 from mailassist.services.library import account_id
 
 
@@ -30,6 +40,27 @@ def export(target: Path, format: str, account: str | None, offline: bool, as_jso
     for note in report.notes:
         say(note)
     if as_json:
-        print_json(asdict(report))
+        print_json({name: value for name, value in asdict(report).items() if value or name != "damaged"})
     else:
         say(f"Exported {counted(report.messages, 'message')} in {counted(report.folders, 'folder')}.")
+    if report.damaged:
+        raise UserError(
+            f"The export lacks {counted(len(report.damaged), 'damaged message')}. "
+            "Importing or syncing again replaces any that the source still has."
+        )
+
+
+@click.command()
+@json_option
+def repair(as_json: bool) -> None:
+    """Save all that can be read from a damaged library. The damaged file is kept."""
+    from mailassist.services.repairing import repair_library
+
+    with progress_bar() as progress:
+        result = repair_library(library_folder(), progress)
+    if as_json:
+        print_json(result._asdict())
+    else:
+        for name in result.lost:
+            print_text(f"Lost: {name}")
+        say(result.summary)

@@ -14,7 +14,7 @@ from mailassist.services.library import (
     all_folders,
     all_ids,
     ids_in_folders,
-    original,
+    original_or_empty,
     summaries,
 )
 
@@ -77,7 +77,7 @@ def print_messages(library: Library, ids: Sequence[int], full: bool, as_json: bo
                 "answered": _FLAG[message.answered],
             }
             if full:
-                parsed = parse_message(original(library, message.id))
+                parsed = parse_message(original_or_empty(library, message.id))
                 keywords = describer.keywords(parsed)
                 tags = [tag.name for tag in describer.tags(message.id, parsed)]
                 record |= {"body": parsed.body, "keywords": keywords, "tags": tags}

@@ -19,7 +19,14 @@ from mailassist.cli.common import (
 )
 from mailassist.records import Folder, Summary
 from mailassist.services.folders import folders_named, inboxes
-from mailassist.services.library import Library, account_id, all_folders, ids_in_folders, original, summaries
+from mailassist.services.library import (
+    Library,
+    account_id,
+    all_folders,
+    ids_in_folders,
+    original_or_empty,
+    summaries,
+)
 
 if TYPE_CHECKING:
     from mailassist.records import Suggestion
@@ -83,7 +90,7 @@ def print_demo() -> None:
         describer = Describer(library)
         for message, suggestions in _suggestions(library, inboxes(library)):
             _print_suggestions(message, suggestions, paths)
-            parsed = parse_message(original(library, message.id))
+            parsed = parse_message(original_or_empty(library, message.id))
             print_text(f"        Keywords: {', '.join(describer.keywords(parsed))}")
             print_text(f"        Tags: {', '.join(tag.name for tag in describer.tags(message.id, parsed))}")
 

@@ -2,17 +2,18 @@
 
 import shutil
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from mailassist.errors import UserError
+from mailassist.errors import Damaged, Unwritable, UserError
 from mailassist.mail.file_names import UniqueNames
 from mailassist.progress import Progress, silent
-from mailassist.records import Flags
+from mailassist.records import Flags, Summary
 from mailassist.services.attachments import fetch_whole
 from mailassist.sources.writers import FORMATS, Outgoing, directory_name, record_names
 from mailassist.store.accounts import all_accounts
+from mailassist.store.damage import mark_damaged, name_of
 from mailassist.store.folders import all_folders
 from mailassist.store.library import Library
 from mailassist.store.mail import ids_in_folder, original, summaries
@@ -28,6 +29,7 @@ class ExportReport:
     messages: int = 0  # one in several folders counts for each
     folders: int = 0
     notes: list[str] = field(default_factory=list)
+    damaged: list[int] = field(default_factory=list)  # These messages are left out, and named in the notes.
 
     @property
     def summary(self) -> str:
@@ -53,18 +55,26 @@ def export(
     total = sum(map(len, placed))
     report = ExportReport(folders=len(placed))
 
+    damaged = set()
+
     def outgoing(ids: list[int]) -> Iterator[Outgoing]:
         for start in range(0, len(ids), _PAGE):
-            for message in summaries(library, ids[start : start + _PAGE]):
+            for message, listed in _listed(library, ids[start : start + _PAGE]).items():
                 progress("Exporting", report.messages, total)
-                flags = Flags(message.unread, message.flagged, message.answered)
-                yield Outgoing(message.id, original(library, message.id), message.date, flags)
+                try:
+                    raw = original(library, message)
+                except UserError:
+                    damaged.add(message)
+                    continue
+                flags = Flags(listed.unread, listed.flagged, listed.answered) if listed else Flags()
+                yield Outgoing(message, raw, listed and listed.date, flags)
                 report.messages += 1
 
     names = UniqueNames()
     with _staged(target) as stage:
         if complete:
-            complete(library, [message for ids in placed for message in ids], progress)
+            with suppress(Unwritable, Damaged):  # The note below then says what is missing.
+                complete(library, [message for ids in placed for message in ids], progress)
         for name, folders in accounts.items():
             root = stage / names.claim(directory_name(name), "") if len(accounts) > 1 else stage
             root.mkdir(mode=0o700, exist_ok=True)
@@ -72,6 +82,12 @@ def export(
             record_names(root, places)
             for path, ids in folders.items():
                 FORMATS[format].write(places[path], outgoing(ids))
+    report.damaged = sorted(damaged)
+    report.notes += [
+        f"{name_of(library, message)}, is damaged and was left out." for message in report.damaged
+    ]
+    with suppress(Unwritable, Damaged):
+        mark_damaged(library, damaged)  # The next import or sync then replaces them.
     if trimmed := trimmed_sizes(library, (message for ids in placed for message in ids)):
         report.notes.append(
             f"Large attachments that are only on the server are missing from {len(trimmed):,}."
@@ -79,10 +95,21 @@ def export(
     return report
 
 
+def _listed(library: Library, ids: list[int]) -> dict[int, Summary | None]:
+    """Leaves out those that have been deleted, and gives None for any whose row cannot be read."""
+    try:
+        with library.explained():
+            return {each.id: each for each in summaries(library, ids)}
+    except Damaged:
+        if len(ids) == 1:
+            return {ids[0]: None}
+    return _listed(library, ids[: len(ids) // 2]) | _listed(library, ids[len(ids) // 2 :])
+
+
 def _as_filed(library: Library, account: int | None) -> dict[str, dict[str, list[int]]]:
     """Each account's folders with their messages, oldest first, all as of one moment."""
     filed: dict[str, dict[str, list[int]]] = {}
-    with library.transaction():
+    with library.snapshot():
         names = {each.id: each.name for each in all_accounts(library)}
         for folder in all_folders(library):
             if account in (None, folder.account):

@@ -20,8 +20,8 @@ from mailassist.sources.discover import discover as discover
 from mailassist.sources.find import find_sources
 from mailassist.sources.names import printable as printable
 from mailassist.sources.readers import Source, Stored
-from mailassist.store import imports, mail
-from mailassist.store.accounts import ensure_account
+from mailassist.store import damage, imports, mail
+from mailassist.store.accounts import all_accounts, ensure_account
 from mailassist.store.folders import all_folders, imported_folder, set_role
 from mailassist.store.imports import Bookmark
 from mailassist.store.library import Library
@@ -97,10 +97,16 @@ def find_mail(paths: Sequence[Path], account: str = DEFAULT_ACCOUNT) -> list[Fou
     return found
 
 
-def import_mail(library: Library, found: Sequence[Found], progress: Progress = silent) -> ImportReport:
-    """Adds what is new. If it is stopped in any way, running it again goes on from there."""
+def import_mail(
+    library: Library, found: Sequence[Found], progress: Progress = silent, *, is_routine: bool = False
+) -> ImportReport:
+    """Adds what is new, and replaces what is damaged. If it is stopped, running it again goes on from there.
+
+    A routine import looks for damage in only a part of the mail that is already there.
+    """
     importer = _Importer(library, progress, sum(source.size for each in found for source in each.sources))
     with library.bulk_writes():
+        importer.find_damage(found, is_routine)
         importer.run(found)
     return importer.report
 
@@ -124,7 +130,7 @@ def refresh(library: Library, progress: Progress = silent) -> ImportReport:
         raise UserError(
             next(iter(missing.values()), "Nothing has been imported yet. Import some mail first.")
         )
-    report = import_mail(library, found, progress)
+    report = import_mail(library, found, progress, is_routine=True)
     remaining = imports.imported_paths(library)  # A path that proved to have moved is no longer among them.
     report.notes += [note for place, note in missing.items() if place in remaining]
     return report
@@ -140,6 +146,20 @@ class _Importer:
         self.report = ImportReport()
         self._library, self._progress = library, progress
         self._total_bytes, self._done_bytes = total_bytes, 0
+        self._damaged: set[int] = set()
+
+    def find_damage(self, found: Sequence[Found], is_routine: bool) -> None:
+        """Has the sources of damaged messages read again, although they have not changed."""
+        library = self._library
+        for account in all_accounts(library):
+            paths = [each.path for each in found if each.account == account.name and not account.remote]
+            if paths and is_routine:
+                damage.check_some(library, account.id)
+            for path in () if is_routine else paths:
+                damage.check_all(library, imports.messages_from(library, account.id, path), self._progress)
+            self._damaged.update(damage.damaged_ids(library, account.id) if paths else ())
+        if self._damaged:
+            imports.read_again(library, self._damaged)
 
     def run(self, found: Sequence[Found]) -> None:
         self._progress("Importing", 0, self._total_bytes)
@@ -213,6 +233,7 @@ class _Importer:
                 mail.known_id(library, opened.account, fingerprint_of(each.raw)) if is_familiar else None
                 for each in stored
             ]
+            known = [None if each in self._damaged else each for each in known]
             yield _Run(opened, stored, known, bookmark._replace(messages_read=reached), is_last=False)
         is_whole = len(failures) == earlier_failures
         yield _Run(opened, [], [], bookmark._replace(messages_read=reached, finished=is_whole), is_last=True)
@@ -250,6 +271,10 @@ class _Importer:
             if not message:
                 rows = next(prepared)
                 message = finder.find(stored, rows)
+                if message in self._damaged:
+                    self._damaged.remove(message)
+                    mail.replace_rows(self._library, message, rows)
+                    self.report.notes.append(f"Message {message} was damaged, and is replaced.")
             if message:
                 self.report.already_there += 1
                 old_flags[message] = stored.flags
@@ -301,7 +326,7 @@ class _CopyFinder:
         self._cut: tuple[int, bytes] | None = None
         if run.opened.source.is_mailbox and not all(run.known):
             for last in imports.not_seen_again(library, self._source, 1, newest=True):
-                if last not in run.known and (raw := self._original(last)):
+                if last not in run.known and (raw := mail.original_or_empty(library, last)):
                     self._cut = last, cut_form(raw)
 
     def find(self, stored: Stored, rows: Rows) -> int | None:
@@ -315,7 +340,7 @@ class _CopyFinder:
         is_told_apart = rows.listed.message_id or APPLE_PLACEHOLDER in raw
         copies = mail.copies_of(library, self._account, rows.listed) if is_told_apart else []
         for copy in copies:
-            if other := self._original(copy):
+            if other := mail.original_or_empty(library, copy):
                 if has_all_of(other, raw):
                     return copy
                 was_cut = not other.endswith(b"\n") and whole_form(raw).startswith(cut_form(other))
@@ -323,19 +348,13 @@ class _CopyFinder:
                     return self._replace(copy, rows)
         if stored.may_be_cut:
             for whole in copies + imports.not_seen_again(library, self._source, _LIKELY_NEXT):
-                if whole_form(self._original(whole)).startswith(cut_form(raw)):
+                if whole_form(mail.original_or_empty(library, whole)).startswith(cut_form(raw)):
                     return whole
         return None
 
     def _replace(self, message: int, rows: Rows) -> int:
         mail.replace_rows(self._library, message, rows, new_fingerprint=True)
         return message
-
-    def _original(self, message: int) -> bytes:
-        try:
-            return mail.original(self._library, message)
-        except UserError:  # A damaged one is like no other.
-            return b""
 
 
 def _weight(stored: Stored) -> int:

@@ -12,6 +12,7 @@ from mailassist.store.mail import (
     ids_in_folders,
     ids_within,
     original,
+    original_or_empty,
     require,
     summaries,
 )
@@ -45,6 +46,7 @@ __all__ = [
     "last_id",
     "last_standing",
     "original",
+    "original_or_empty",
     "past_filings",
     "pending_moves",
     "pins",

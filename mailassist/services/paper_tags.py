@@ -22,7 +22,7 @@ from mailassist.progress import Progress
 from mailassist.store.cache import Cache
 from mailassist.store.lessons import lessons
 from mailassist.store.library import Library
-from mailassist.store.mail import all_ids, original
+from mailassist.store.mail import all_ids, original_or_empty
 from mailassist.tagging.words import Rarity
 
 
@@ -35,7 +35,7 @@ def describe(
     else:
         rarity = Rarity.count(lesson.digest.text for lesson in lessons(library, all_ids(library)))
     for each in ids:
-        message = parse_message(original(library, each))
+        message = parse_message(original_or_empty(library, each))
         words = keywords(message.subject, message.body, rarity)
         yield each, message.subject, words, tagger.hypernyms(words)
 

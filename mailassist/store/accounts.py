@@ -9,7 +9,7 @@ from typing import Any
 from mailassist.errors import UserError
 from mailassist.records import Account
 from mailassist.store.gone import delete_empty_batches
-from mailassist.store.library import Library
+from mailassist.store.library import REPAIRING, Library
 
 
 def all_accounts(library: Library) -> list[Account]:
@@ -50,7 +50,8 @@ def delete_account(library: Library, account: int) -> None:
 
 def erase_copies(library: Library) -> None:
     """Deletes the models, backups and damaged files, which hold mail too."""
-    shutil.rmtree(library.folder / "models", ignore_errors=True)
+    for directory in ("models", REPAIRING):
+        shutil.rmtree(library.folder / directory, ignore_errors=True)
     for pattern in ("library-format-*.backup*", "library-damaged-*"):
         for copy in library.folder.glob(pattern):
             copy.unlink()

@@ -33,8 +33,7 @@ def imported_paths(library: Library) -> list[tuple[str, Path]]:
 
 
 def ensure_import(library: Library, account: int, path: Path) -> int:
-    # A link keeps its own name, since a folder may be named after it.
-    row = (account, os.fsencode(path.resolve() if path.is_dir() else path.parent.resolve() / path.name))
+    row = (account, _stored_path(path))
     with library.transaction():
         library.db.execute("INSERT OR IGNORE INTO imports (account, path) VALUES (?, ?)", row)
         library.db.execute(
@@ -43,6 +42,30 @@ def ensure_import(library: Library, account: int, path: Path) -> int:
             row,
         )
         return int(library.value("SELECT id FROM imports WHERE account = ? AND path = ?", *row))
+
+
+def _stored_path(path: Path) -> bytes:
+    # A link keeps its own name, since a folder may be named after it.
+    return os.fsencode(path.resolve() if path.is_dir() else path.parent.resolve() / path.name)
+
+
+def messages_from(library: Library, account: int, path: Path) -> list[int]:
+    return library.column(
+        """SELECT DISTINCT message FROM imports CROSS JOIN sources ON import = imports.id
+           CROSS JOIN file_copies ON source = sources.id WHERE account = ? AND path = ? ORDER BY 1""",
+        account,
+        _stored_path(path),
+    )
+
+
+def read_again(library: Library, messages: Collection[int]) -> None:
+    """Has the next import read the sources of these messages from their start."""
+    with library.transaction():
+        library.db.execute(
+            """UPDATE sources SET stamp = '' WHERE id IN (SELECT source FROM file_copies
+               WHERE message IN (SELECT value FROM json_each(?)) AND current)""",
+            (id_list(messages),),
+        )
 
 
 def open_source(library: Library, imported: int, key: str, stamp: str) -> Bookmark:

@@ -1,32 +1,31 @@
 """The library's folder and a connection to its database."""
 
 import json
+import os
 import sqlite3
 import time
-from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import AbstractContextManager, closing, contextmanager
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self
 
-from mailassist.errors import UserError
-from mailassist.mail.roles import role_of
+from mailassist.errors import Damaged, Unwritable, UserError
 from mailassist.progress import Progress, silent
-from mailassist.store.migrate import migrate
-from mailassist.store.packing import pack, unpack
+from mailassist.store.migrate import MIGRATIONS, add_functions, has_sound_schema, migrate, upgrade
 
 if TYPE_CHECKING:
     import numpy as np
 
 DATABASE_NAME = "library.sqlite"
+REPAIRING, REPAIR_LOCK = "repairing", "repair.lock"  # A repair builds in the first, and holds the second.
+_OLDEST_SQLITE = (3, 38)  # This brought unixepoch(), and JSON functions in every build.
 _BUSY_SECONDS = 60
-_REMEDIES = {
+_UNWRITABLE = {
     sqlite3.SQLITE_FULL: "the disk is full. Free some space and try again; nothing was lost",
     sqlite3.SQLITE_IOERR: "the disk refused a write and may be full. Free some space and try again",
-    sqlite3.SQLITE_BUSY: "another program is holding it. Close that program and try again",
-    sqlite3.SQLITE_READONLY: "it is read-only. Check its permissions",
+    sqlite3.SQLITE_READONLY: "it is read-only, or its disk is full. Check its permissions and the free space",
     sqlite3.SQLITE_CANTOPEN: "it cannot be opened. Check its permissions and the free space",
-    sqlite3.SQLITE_CORRUPT: "it is damaged. Restore it from a backup, or import into a new library",
-    sqlite3.SQLITE_NOTADB: "it is not a library. Choose another folder",
 }
 
 
@@ -37,43 +36,74 @@ class Library:
         """The first opening after an upgrade may read all mail again, and reports that to `progress`."""
         self.folder = folder
         path = folder / DATABASE_NAME
+        _require_recent_sqlite()
         try:
             folder.mkdir(mode=0o700, parents=True, exist_ok=True)
-            if not path.exists():  # closing a second handle would drop this process's locks on it
-                path.touch(mode=0o600)  # SQLite gives its side files the same mode
+            if not path.exists():  # Closing a second handle would drop this process's locks on it.
+                path.touch(mode=0o600)  # SQLite gives its side files the same mode.
         except OSError as error:
             raise UserError(
                 f"Cannot keep a library in {folder}: {error.strerror}. Choose another."
             ) from error
-        with self.explained():
-            self.db = sqlite3.connect(path, timeout=_BUSY_SECONDS, isolation_level=None)
-            try:
-                self._set_up(path)
+        _require_no_repair(folder)
+        try:
+            self._open(partial(self._connect, path), progress)
+        except Unwritable:
+            if not path.stat().st_size:
+                raise
+            self._open(partial(self._connect_to_read, path), progress)
+            self.db.execute("PRAGMA query_only = ON")
+
+    def _open(self, connect: Callable[[], None], progress: Progress) -> None:
+        self.db = sqlite3.connect(":memory:")  # This stands in, should connecting fail.
+        try:
+            with self.explained():
+                connect()
+                # A flipped bit then spoils one letter, and not every query that meets it.
+                self.db.text_factory = partial(str, errors="replace")
+                add_functions(self.db)
+                self.db.execute("PRAGMA foreign_keys = ON")
                 if self.value("SELECT 1 FROM outdated LIMIT 1"):
                     from mailassist.store.outdated import reread_outdated  # That module imports this one.
 
                     reread_outdated(self, progress)
-            except BaseException:
-                self.db.close()
-                raise
+        except BaseException:
+            self.db.close()
+            raise
 
-    def _set_up(self, path: Path) -> None:
-        self.db.create_function("pack", 1, pack, deterministic=True)
-        self.db.create_function("unpack", 1, unpack, deterministic=True)
-        self.db.create_function("role_of", 1, role_of, deterministic=True)
+    def _connect(self, path: Path) -> None:
+        self.db.close()
+        self.db = sqlite3.connect(path, timeout=_BUSY_SECONDS, isolation_level=None)
         self.db.execute("PRAGMA journal_size_limit = 67108864")
-        self.db.execute("PRAGMA secure_delete = ON")  # or deleted mail would linger in free pages
+        self.db.execute("PRAGMA secure_delete = ON")  # Deleted mail would otherwise linger in free pages.
         migrate(self.db, path)
-        self.db.execute("PRAGMA foreign_keys = ON")
+
+    def _connect_to_read(self, path: Path) -> None:
+        """Does without the files that SQLite keeps beside a database. One that is out of date is copied."""
+        log = Path(f"{path}-wal")
+        without_locks = f"vfs={'win32' if os.name == 'nt' else 'unix'}-none"
+        how = without_locks if log.exists() and log.stat().st_size else "immutable=1"
+        self.db.close()
+        self.db = sqlite3.connect(f"{path.absolute().as_uri()}?mode=ro&{how}", uri=True, isolation_level=None)
+        self.db.execute("PRAGMA locking_mode = EXCLUSIVE")  # The log's index is then kept in memory.
+        self.db.execute("PRAGMA temp_store = MEMORY")
+        version = self.value("PRAGMA user_version")
+        if version > len(MIGRATIONS):
+            migrate(self.db, path)  # This refuses it.
+        if version < len(MIGRATIONS) or self.value("SELECT 1 FROM outdated LIMIT 1"):
+            with closing(self.db) as stored:
+                self.db = sqlite3.connect(":memory:", isolation_level=None)
+                stored.backup(self.db)
+            upgrade(self.db, version)
 
     def __enter__(self) -> Self:
         return self
 
     def __exit__(self, kind: object, error: BaseException | None, traceback: object) -> None:
-        self.close()
-        if isinstance(error, sqlite3.Error):
-            with self.explained():
-                raise error
+        with closing(self):
+            if isinstance(error, sqlite3.Error):
+                with self.explained():
+                    raise error
 
     def close(self) -> None:
         self.db.close()
@@ -88,6 +118,16 @@ class Library:
             self._begin()
             with self.db:
                 yield
+
+    @contextmanager
+    def snapshot(self) -> Iterator[None]:
+        """Reads all as of one moment. It takes no write lock, so it works on a read-only disk."""
+        self.db.execute("SAVEPOINT snapshot")
+        try:
+            yield
+        finally:
+            if self.db.in_transaction:
+                self.db.execute("RELEASE snapshot")
 
     def _begin(self) -> None:
         """SQLite would look only ten times a second, and so miss the gaps between an import's batches."""
@@ -134,16 +174,51 @@ class Library:
         with self.transaction():
             self.db.execute("REPLACE INTO settings VALUES (?, ?)", (key, json.dumps(value)))
 
-    @contextmanager
-    def explained(self) -> Iterator[None]:
+    def explained(self) -> AbstractContextManager[None]:
         """Turns trouble with the disk or the file into a UserError."""
+        return explained(self.folder, lambda: has_sound_schema(self.db))
+
+
+@contextmanager
+def explained(folder: Path, is_sound: Callable[[], bool] = lambda: True) -> Iterator[None]:
+    try:
+        yield
+    except (sqlite3.Error, UnicodeDecodeError) as error:
+        code, cannot = getattr(error, "sqlite_errorcode", 0) & 0xFF, f"Cannot use the library in {folder}"
+        if code in _UNWRITABLE:
+            raise Unwritable(f"{cannot}: {_UNWRITABLE[code]}.") from error
+        if code == sqlite3.SQLITE_BUSY:
+            raise UserError(
+                f"{cannot}: another program is holding it. Close that program and try again."
+            ) from error
+        if code == sqlite3.SQLITE_NOTADB:
+            raise Damaged(f"{cannot}: it is not a library, or its beginning is damaged.") from error
+        # A flipped bit in the schema looks like a mistake in a query, and may spoil the error's own text.
+        if code == sqlite3.SQLITE_CORRUPT or (code != sqlite3.SQLITE_INTERRUPT and not is_sound()):
+            raise Damaged(f"{cannot}: it is damaged.") from error
+        raise
+
+
+def _require_recent_sqlite() -> None:
+    if sqlite3.sqlite_version_info < _OLDEST_SQLITE:
+        raise UserError(
+            f"mailassist needs SQLite {'.'.join(map(str, _OLDEST_SQLITE))} or later, and this Python has "
+            f"{'.'.join(map(str, sqlite3.sqlite_version_info))}. Use a newer Python, or the packaged app."
+        )
+
+
+def _require_no_repair(folder: Path) -> None:
+    """A repair replaces the file, so whoever had it open would go on with the old one."""
+    if (folder / REPAIRING).exists():
+        from filelock import FileLock, Timeout  # It would slow the start of every command.
+
         try:
-            yield
-        except sqlite3.Error as error:
-            remedy = _REMEDIES.get(getattr(error, "sqlite_errorcode", 0) & 0xFF)
-            if remedy is None:
-                raise
-            raise UserError(f"Cannot use the library in {self.folder}: {remedy}.") from error
+            with FileLock(folder / REPAIR_LOCK, timeout=0, mode=0o600):
+                return
+        except Timeout:
+            raise UserError("The library is being repaired. Wait for that to end.") from None
+        except OSError:
+            return  # Nobody can be repairing it on a read-only disk.
 
 
 def id_list(ids: Iterable[int]) -> str:

@@ -109,6 +109,7 @@ def insert_rows(library: Library, account: int, rows: Rows, flags: Flags) -> int
 def replace_rows(library: Library, message: int, rows: Rows, *, new_fingerprint: bool = False) -> None:
     """Replaces a message's original and all that comes from it. Its id, folders, flags and tag edits stay."""
     library.db.execute("REPLACE INTO packed_originals VALUES (?, ?)", (message, rows.packed))
+    library.db.execute("DELETE FROM tagged WHERE message = ?", (message,))
     if new_fingerprint:
         library.db.execute("UPDATE messages SET fingerprint = ? WHERE id = ?", (rows.fingerprint, message))
     update_rows(library, {message: rows})
@@ -152,10 +153,21 @@ def known_id(library: Library, account: int, fingerprint: bytes) -> int | None:
 
 
 def original(library: Library, message: int) -> bytes:
-    packed = library.value("SELECT packed FROM packed_originals WHERE message = ?", message)
+    with library.explained():
+        packed = library.value("SELECT packed FROM packed_originals WHERE message = ?", message)
     if packed is None:
         raise _missing(message)
+    if packed == b"":  # A repair leaves this.
+        raise UserError("Its text was lost to damage. Importing or syncing again may bring it back.")
     return unpack(packed)
+
+
+def original_or_empty(library: Library, message: int) -> bytes:
+    """Serves work on many messages, which one damaged message must not stop."""
+    try:
+        return original(library, message)
+    except UserError:
+        return b""
 
 
 def summaries(library: Library, ids: Iterable[int]) -> list[Summary]:

@@ -1,10 +1,11 @@
 """How originals are kept: each as one Zstandard frame, with a checksum."""
 
 import threading
+from contextlib import suppress
 
 import zstandard
 
-from mailassist.errors import UserError
+from mailassist.errors import Damaged
 
 
 class _PerThread(threading.local):
@@ -20,9 +21,9 @@ def pack(raw: bytes) -> bytes:
 
 
 def unpack(packed: bytes) -> bytes:
-    try:
-        return zstandard.decompress(packed)
-    except zstandard.ZstdError as error:
-        raise UserError(
-            "A message in the library is damaged. Import its source into a new library."
-        ) from error
+    # Damage can leave a value of another type, or a size that no memory could hold.
+    with suppress(zstandard.ZstdError, TypeError, MemoryError, OverflowError, SystemError):
+        # A frame that claims to be empty is not checked.
+        if (raw := zstandard.decompress(packed)) or packed == pack(b""):
+            return raw
+    raise Damaged("A message in the library is damaged.")

@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 
 from mailassist.store.library import Library, id_list
+from mailassist.store.mail import original_or_empty
 
 Shown = Mapping[str, Sequence[str]]  # a message's tags, best first, with the words that led to each
 
@@ -53,8 +54,8 @@ def untagged_ids(library: Library) -> list[int]:
 def originals(library: Library, messages: Iterable[int]) -> Iterator[tuple[int, bytes]]:
     """One at a time, without those that no longer exist."""
     for message in messages:
-        for raw in library.column("SELECT raw FROM originals WHERE message = ?", message):
-            yield message, raw
+        if library.value("SELECT 1 FROM messages WHERE id = ?", message):
+            yield message, original_or_empty(library, message)
 
 
 def mark_tagged(library: Library, messages: Iterable[int]) -> None:

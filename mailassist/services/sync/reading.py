@@ -4,7 +4,7 @@ import logging
 import time
 from collections import deque
 from collections.abc import Callable, Iterator
-from contextlib import closing, contextmanager
+from contextlib import closing, contextmanager, suppress
 from dataclasses import dataclass, field
 from functools import partial
 from typing import NamedTuple
@@ -18,10 +18,10 @@ from mailassist.sources.backend import Backend, Box, Fetched, OnSkip, Outline
 from mailassist.sources.imap.server import Refused, Throttled, Unreachable
 from mailassist.sources.imap.session import MAX_UIDS, Status
 from mailassist.sources.imap.skeleton import LARGE_BYTES
-from mailassist.store import automatic, outbox, remote
+from mailassist.store import automatic, damage, outbox, remote
 from mailassist.store.flags import save_copy_flags
 from mailassist.store.library import Library
-from mailassist.store.mail import add_rows
+from mailassist.store.mail import add_rows, known_id, replace_rows, rows_of
 from mailassist.store.remote import Mailbox
 
 _log = logging.getLogger(__name__)
@@ -131,6 +131,32 @@ class Reader:
             return backlog
         self.download(deque([backlog]))
         return backlog._replace(uids=[])
+
+    def replace_damaged(self) -> None:
+        """Looks for damage in a part of the library, and downloads again whatever is known to be damaged."""
+        run, library = self._run, self._run.library
+        damage.check_some(library, run.account)
+        ids = damage.damaged_ids(library, run.account)
+        for done, message in enumerate(ids):
+            run.progress("Replacing damaged mail", done, len(ids))
+            with suppress(Refused):  # The next sync tries again.
+                if any(self._replace(message, *place) for place in remote.locations_of(library, message)):
+                    run.report.note(f"Message {message} was damaged, and is replaced.")
+
+    def _replace(self, message: int, folder: int, uid: int) -> bool:
+        library, mailbox = self._run.library, self._run.mailbox(folder)
+        box = mailbox and self._run.box(mailbox)
+        outlines = box.outlines([uid]) if box else []
+        if not box or not (fetched := box.messages(outlines).get(uid)):
+            return False
+        rows = rows_of(fetched.raw, fetched.received)
+        if known_id(library, self._run.account, rows.fingerprint) != message:
+            return False
+        with library.transaction():
+            replace_rows(library, message, rows)
+            if not fetched.is_whole:
+                remote.mark_trimmed(library, message, outlines[0].size)
+        return True
 
     def changed_mailboxes(self, mailboxes: list[Mailbox]) -> list[Mailbox]:
         statuses = self._run.backend.survey([each.name for each in mailboxes])

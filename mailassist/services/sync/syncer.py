@@ -60,6 +60,8 @@ class Syncer:
                 sweep.retried = remote.folders_with_skipped(library)
                 self._retry_at = time.monotonic() + _RETRY_SKIPPED_SECONDS
             sweep.until_calm(inbox_only)
+            if not inbox_only:
+                Reader(run).replace_damaged()
             run.report.filed = self._filer.file_arrivals(progress)
             sweep.sender.send_all()
             with library.transaction():

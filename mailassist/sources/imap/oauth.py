@@ -49,7 +49,8 @@ class _Adapter(HTTPAdapter):
         return super().proxy_manager_for(proxy, ssl_context=context, **options)
 
     def send(self, request: Any, *arguments: Any, **options: Any) -> requests.Response:
-        response = super().send(request, *arguments, **options | {"timeout": _REQUEST_SECONDS})
+        options["timeout"] = _REQUEST_SECONDS
+        response = super().send(request, *arguments, **options)
         if response.status_code >= 500 or response.status_code in (408, 429):
             response.close()
             pause = response.headers.get("Retry-After", "")
