@@ -19,6 +19,7 @@ import mailparser
 import webencodings
 from bs4.dammit import UnicodeDammit
 from mailboxes import print_table, unpack
+from w3lib.encoding import html_to_unicode
 
 from mailassist.mail.body import text_parts
 from mailassist.mail.headers import decode, split_message
@@ -65,7 +66,8 @@ DECODERS = {
     "webencodings": lambda data, label: webencodings.decode(data, webencodings.lookup(label) or "utf-8")[0],
     "charset-normalizer": lambda data, label: str(charset_normalizer.from_bytes(data).best()),
     "UnicodeDammit": lambda data, label: UnicodeDammit(data, [label or "utf-8"]).unicode_markup,
-    "w3lib (in use)": decode,
+    "w3lib": lambda data, label: html_to_unicode(f"text/plain; charset={label}", data)[1],
+    "chardet (in use)": decode,
 }
 
 

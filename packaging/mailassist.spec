@@ -1,7 +1,10 @@
 # PyInstaller's recipe for the self-contained app, on Linux, Windows and macOS. Run it through build.py.
 import re
 import sys
+from importlib import metadata
 from pathlib import Path
+
+from PyInstaller.utils.hooks import collect_data_files, collect_submodules
 
 ROOT = Path(SPECPATH).parent
 ICON = None if sys.platform == "linux" else str(ROOT / "build" / "icon.png")
@@ -24,6 +27,9 @@ def folder(source, target, skipped=(".py", ".pyc")):
     return [(str(path), str(target / path.parent.relative_to(ROOT / source))) for path in files]
 
 
+# Its compiled modules share one library, whose name is a hash.
+chardet_runtime = [file.name.partition(".")[0] for file in metadata.files("chardet") if "__mypyc" in str(file.parts[0])]
+
 analysis = Analysis(
     [str(ROOT / "mailassist" / "__main__.py")],
     pathex=[str(ROOT)],
@@ -32,11 +38,13 @@ analysis = Analysis(
         *folder("models", Path("mailassist_models")),
         *folder("resources", Path("mailassist_resources")),
         *folder("mailassist/store/migrations", Path("mailassist/store/migrations")),
+        *collect_data_files("chardet"),
+        *collect_data_files("publicsuffixlist"),
     ],
-    hiddenimports=["numba._devicearray"],  # imported from C
+    hiddenimports=["numba._devicearray", *collect_submodules("chardet"), *chardet_runtime],  # imported from C
     excludes=[*UNUSED_MODULES, "mailassist_models", "mailassist_resources"],
-    # numba caches a kernel only if it has a source file.
-    module_collection_mode={"mailassist.embeddings": "py", "mailassist.foldering": "py"},
+    # numba caches a kernel only if it has a source file. tnefparse's licence asks that it can be replaced.
+    module_collection_mode=dict.fromkeys(["mailassist.embeddings", "mailassist.foldering", "tnefparse"], "py"),
 )
 if sys.platform == "linux":
     analysis.exclude_system_libraries(["libpython*"])  # so that TLS, SQLite and X11 get the system's fixes
