@@ -56,7 +56,7 @@ class User:
         self.stage = stage = Stage(scratch / "library")
         self.session, self.window = stage.session, stage.window
         self.window.resize(1280, 720)
-        self.window.transfers.import_dropped([scratch / "mail"])
+        self.window.transfers.import_paths([scratch / "mail"], "Local")
         stage.until(lambda: self.session.trained_at)
         stage.get_ready()
         named = {str(message["Message-ID"]).strip().strip("<>"): folder for folder, message in waiting}
