@@ -32,8 +32,11 @@ PRESENT_DAY = {"lists-2021": 850, "transactional": 50, "taylor-m": 100}
 
 
 def filed_mail(data: Path, name: str, scratch: Path) -> Filed:
-    files = (each for each in sorted(unpack(data, name, scratch).glob("*.mbox")) if each.stem != "Inbox")
-    filed = [(file.stem, message) for file in files for message in mailbox.mbox(file)]
+    root = unpack(data, name, scratch)
+    files = {
+        file.relative_to(root).as_posix().removesuffix(".mbox"): file for file in sorted(root.rglob("*.mbox"))
+    }
+    filed = [(path, each) for path, file in files.items() if path != "Inbox" for each in mailbox.mbox(file)]
     return sorted(filed, key=lambda each: parse_date(str(each[1]["Date"]).encode(errors="replace")) or 0)
 
 
@@ -47,9 +50,10 @@ class User:
                 message["Message-ID"] = f"<{number}@example.org>"
         for folder, message in filed + [("Inbox", message) for _, message in waiting]:
             boxes[folder].append(message)
-        (scratch / "mail").mkdir()
         for folder, messages in boxes.items():
-            box = mailbox.mbox(scratch / "mail" / f"{folder}.mbox")
+            file = scratch / "mail" / f"{folder}.mbox"
+            file.parent.mkdir(parents=True, exist_ok=True)
+            box = mailbox.mbox(file)
             for message in messages:
                 box.add(message)
             box.close()
@@ -91,7 +95,7 @@ class User:
         self.press("M")
         picker = self.stage.app.activeModalWidget()
         wanted = next((each.id for each in self.session.folders.values() if each.path == path), path)
-        for letter in path:
+        for letter in path if wanted == path else path.rpartition("/")[2]:
             if wanted in [entry.value for entry in picker.list.entries[:2]]:
                 break
             QTest.keyClicks(picker.field, letter)

@@ -29,7 +29,7 @@ LAUNCHES = 3
 NEW_MESSAGES = 10_000
 
 
-def drive(scene: str, *arguments: Path) -> dict:
+def drive(scene: str, *arguments: Path, **variables: str) -> dict:
     """In a process of its own, so that launch time and memory are the window's alone."""
     command = [
         sys.executable,
@@ -44,7 +44,9 @@ def drive(scene: str, *arguments: Path) -> dict:
         else {"QT_QPA_PLATFORM": "offscreen", "QT_LOGGING_RULES": "default.warning=false"}
     )
     return json.loads(
-        subprocess.run(command, env=platform | dict(os.environ), stdout=subprocess.PIPE, check=True).stdout
+        subprocess.run(
+            command, env=platform | dict(os.environ) | variables, stdout=subprocess.PIPE, check=True
+        ).stdout
     )
 
 
@@ -67,6 +69,7 @@ def main() -> None:
                 train(library)
             mbox = write_mbox(library, Path(scratch, "Inbox.mbox"))
         launches = [drive("launch", folder) for _ in range(LAUNCHES)]
+        fresh = drive("sample", Path(scratch, "unused"), NUMBA_CACHE_DIR=str(Path(scratch, "kernels")))
         actions, pages, idle = (drive(scene, folder) for scene in ("actions", "pages", "idle"))
         busy = {"Training": drive("training", folder), "Import": drive("importing", folder, mbox)}
         if shutil.which("dovecot"):
@@ -83,6 +86,9 @@ def main() -> None:
             [name, f"{np.median([each['times'][name] for each in launches]):.2f}"]
             for name in launches[0]["times"]
         ],
+    )
+    print_table(
+        ["A fresh install", "Seconds"], [[name, f"{seconds:.1f}"] for name, seconds in fresh["times"].items()]
     )
     print_table(
         ["From the key or click until painted", "Runs", "Median ms", "p95 ms"],

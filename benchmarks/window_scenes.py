@@ -14,13 +14,13 @@ BUSY_SECONDS = 20
 
 
 class Stage:
-    def __init__(self, folder: Path) -> None:
+    def __init__(self, folder: Path, sample: bool = False) -> None:
         from PySide6.QtCore import QTimer
 
         from mailassist.gui.app import Windows, application
 
         self.app, self.windows = application(), Windows(folder)
-        self.windows.open_own()
+        self.windows.open_sample() if sample else self.windows.open_own()
         self.window = self.windows.current
         self.session, self.mail = self.window.session, self.window.screens.mail
         self.advice, self.pane = self.window.context.advice, self.mail.pane
@@ -87,6 +87,11 @@ def launch(stage: Stage, started: float) -> dict:
     return times
 
 
+def sample(stage: Stage, started: float) -> dict:
+    stage.until(lambda: stage.advice.offer)
+    return {"The sample's first suggestion, with no kernel compiled yet": time.time() - started}
+
+
 def actions(stage: Stage, started: float) -> dict:
     from mailassist.store.mail import summaries
 
@@ -145,13 +150,15 @@ def pages(stage: Stage, started: float) -> dict:
 
 
 def idle(stage: Stage, started: float) -> dict:
-    """Measures the resident memory once the inbox has been searched, read and filed from."""
+    """Measures the resident memory once the inbox has been searched, read and filed from, and left alone."""
+    from mailassist.gui.runner import EXPLORE
+
     stage.get_ready()
     stage.mail.column.lister.ready_search()
     for key in ("J", "1", "Ctrl+Z") * 5:
         stage.press(key)
         stage.until(lambda: not stage.session.runner.jobs)
-    stage.rest(5)
+    stage.rest(EXPLORE.idle_seconds + 2)
     children = [each.pid for each in multiprocessing.active_children()]
     return {
         "window": megabytes(os.getpid(), "VmRSS"),
@@ -205,7 +212,7 @@ def megabytes(process: int, field: str = "VmHWM") -> float:
 
 def main() -> None:
     started, scene, folder, *rest = sys.argv[1:]
-    stage = Stage(Path(folder))
+    stage = Stage(Path(folder), sample=scene == "sample")
     times = globals()[scene](stage, float(started), *rest)
     own = megabytes(os.getpid())
     # Jobs run at low priority, and have benchmarks of their own.

@@ -13,7 +13,6 @@ from mailassist.gui.runner import (
     FIND,
     LIBRARY,
     MODEL,
-    READ,
     UPKEEP,
     WRITE,
     Job,
@@ -178,8 +177,8 @@ class Session(QObject):
             self.changed.emit()
 
     def _forget_models(self) -> None:
-        for lane in filter(self.runner.is_awake, (READ, EXPLORE)):
-            self.runner.run(lane, forget_models, urgent=True)
+        if self.runner.is_awake(EXPLORE):
+            self.runner.run(EXPLORE, forget_models, urgent=True)
 
     def close(self) -> None:
         self._closed = True

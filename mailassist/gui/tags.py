@@ -3,12 +3,11 @@
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from functools import partial
-from typing import NamedTuple
 
 from PySide6.QtCore import QPoint, Qt
 from PySide6.QtWidgets import QFrame, QMenu, QWidget
 
-from mailassist.gui.calls import Task, WorkersLibrary
+from mailassist.gui.calls import Task
 from mailassist.gui.context import Context
 from mailassist.gui.look.dialogs import ask_text
 from mailassist.gui.look.lists import Entry, EntryList, ListPage
@@ -17,11 +16,10 @@ from mailassist.gui.pages.page import Page
 from mailassist.gui.runner import FIND
 from mailassist.gui.session import Session
 from mailassist.gui.text import tr
-from mailassist.mail.message import Message
 from mailassist.services import tags
 from mailassist.services.library import banned
 from mailassist.services.search import folded, term_for
-from mailassist.services.tags import Describer, Tag, TagCount, tag_counts
+from mailassist.services.tags import Tag, TagCount, Topics, tag_counts
 
 _MOST_KEYWORDS = 6
 
@@ -60,17 +58,6 @@ def fill_tag_menu(menu: QMenu, parent: QWidget, session: Session, name: str) -> 
 
 def _edit(session: Session, change: Task, *arguments: object) -> None:
     session.write(change, *arguments, then=lambda _: session.tags_changed.emit())
-
-
-class Topics(NamedTuple):
-    message: int
-    keywords: list[str]
-    tags: list[Tag]
-
-
-def topics_of(library: WorkersLibrary, message: int, parsed: Message) -> Topics:
-    describer = library.kept(Describer)
-    return Topics(message, describer.keywords(parsed), describer.telling_tags(message, parsed))
 
 
 class TopicsBar(QFrame):

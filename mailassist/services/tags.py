@@ -16,7 +16,7 @@ from mailassist.parallel import batches, map_ahead
 from mailassist.progress import Progress, silent
 from mailassist.store import tags as stored
 from mailassist.store.library import Library
-from mailassist.store.mail import require
+from mailassist.store.mail import original, require
 from mailassist.store.tags import Shown
 from mailassist.store.tags import banned as banned_tags
 from mailassist.tagging.taxonomy import Tree
@@ -60,6 +60,12 @@ class TagCount(NamedTuple):
 # What mail is about
 
 
+class Topics(NamedTuple):
+    message: int
+    keywords: list[str]
+    tags: list[Tag]
+
+
 class Describer:
     """Gives keywords and tags, following the user's edits. Make a new one after training."""
 
@@ -95,6 +101,11 @@ class Describer:
             for name, because in tags.items()
             if name not in banned
         ]
+
+    def topics(self, message_id: int) -> Topics:
+        """Gives what the reading pane shows under a message."""
+        message = parse_message(original(self._library, message_id))
+        return Topics(message_id, self.keywords(message), self.telling_tags(message_id, message))
 
     def telling_tags(self, message_id: int, message: Message) -> list[Tag]:
         """Gives the tags that set a message apart: no parent of another, and none that most mail has.

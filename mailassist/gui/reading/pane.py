@@ -4,11 +4,11 @@ from collections.abc import Callable
 from functools import partial
 from typing import NamedTuple
 
-from PySide6.QtCore import Qt, QUrl
+from PySide6.QtCore import Qt, QTimer, QUrl
 from PySide6.QtGui import QDesktopServices, QPainter, QPaintEvent
 from PySide6.QtWidgets import QAbstractButton, QSizePolicy, QWidget
 
-from mailassist.gui.calls import Failure
+from mailassist.gui.calls import Failure, on_kept
 from mailassist.gui.commands import Handlers
 from mailassist.gui.context import Context
 from mailassist.gui.look.dialogs import Dialog, fixed_text
@@ -18,19 +18,21 @@ from mailassist.gui.look.widgets import Line, Placeholder, action_button, column
 from mailassist.gui.mailbox.message_list import sender_of, subject_of
 from mailassist.gui.reading.attachments import Attachments, AttachmentsOnServer
 from mailassist.gui.reading.body import Body
-from mailassist.gui.runner import READ
+from mailassist.gui.runner import EXPLORE, READ
 from mailassist.gui.session import Session
-from mailassist.gui.tags import TopicsBar, topics_of
+from mailassist.gui.tags import TopicsBar
 from mailassist.gui.text import day, long_date, tr, trn
 from mailassist.mail.display import Display, render, source_text
 from mailassist.mail.message import Message, Person
 from mailassist.mail.parsing import parse_message
 from mailassist.records import Summary
 from mailassist.services.library import Library, original
+from mailassist.services.tags import Describer, Topics
 from mailassist.services.triage import kept_until, reply_link
 
 _LONGEST_SUBJECT = 160
 _MOST_RECIPIENTS = 40
+_TOPICS_PATIENCE_MS = 200
 
 
 class Avatar(QAbstractButton):
@@ -142,6 +144,8 @@ class ReadingPane(QWidget):
         self.setMinimumWidth(340)
         self.opened: Opened | None = None
         self.summary: Summary | None = None
+        self._overdue = QTimer(self, interval=_TOPICS_PATIENCE_MS, singleShot=True)
+        self._overdue.timeout.connect(lambda: self._show_topics())
         self._session.tags_changed.connect(self._describe)
         self.show_selection(None, 0)
 
@@ -198,15 +202,27 @@ class ReadingPane(QWidget):
             self.reload()
 
     def _describe(self) -> None:
-        if self.opened and self.summary and self.opened.id == self.summary.id:
+        if self.opened and self.summary and self.opened.id == self.summary.id and not self.topics.isHidden():
+            self._overdue.start()
+            task = on_kept(Describer, Describer.topics)
             self._session.runner.run(
-                READ,
-                topics_of,
+                EXPLORE,
+                task,
                 self.opened.id,
-                self.opened.message,
-                then=self.topics.show_topics,
+                then=self._show_topics,
+                otherwise=self._do_without_topics,
                 key=self._topics_key,
+                urgent=True,
             )
+
+    def _show_topics(self, topics: Topics | None = None) -> None:
+        """Without topics it clears the last message's, which a slow answer would leave under this one."""
+        self._overdue.stop()
+        self.topics.show_topics(topics or Topics(0, [], []))
+
+    def _do_without_topics(self, failure: Failure) -> None:
+        if failure.is_bug:
+            self._session.failed.emit(failure)
 
     def _explain(self, failure: Failure) -> None:
         self.placeholder.show_notice("warning", tr("This message cannot be shown"))
