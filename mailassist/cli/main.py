@@ -25,6 +25,7 @@ from mailassist.cli import (
     importing,
     listing,
     paper,
+    proposing,
     searching,
     senders,
     suggesting,
@@ -134,6 +135,7 @@ cli.add_command(senders.senders)
 cli.add_command(filing.file)
 cli.add_command(filing.undo)
 cli.add_command(folders.folders)
+cli.add_command(proposing.propose)
 cli.add_command(tags.tags)
 cli.add_command(accounts.account)
 cli.add_command(syncing.sync)

@@ -1,111 +1,309 @@
-"""Proposes folders for mail that has none."""
+"""Proposes folders for unsorted mail: the user's own where they fit, and new ones for the rest.
+
+The models are imported only by `propose`, since the window imports this module to accept proposals.
+"""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterator, Sequence
-from typing import NamedTuple, TypeVar
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import suppress
+from typing import TYPE_CHECKING, NamedTuple, TypeVar
 
-from mailassist.foldering.meaning import Meaning
-from mailassist.mail.message import Message
-from mailassist.mail.parsing import parse_message
+from mailassist.errors import UserError
+from mailassist.mail.addresses import domain_of
+from mailassist.mail.digest import Digest
+from mailassist.mail.headers import REPLY_PREFIXES
+from mailassist.mail.parsing import list_name, parse_message
 from mailassist.mail.roles import role_of
+from mailassist.parallel import batches
 from mailassist.progress import Progress, silent
-from mailassist.records import Batch, Chooser
+from mailassist.records import Action, Batch, Chooser, Folder
 from mailassist.services.filing import file_messages
-from mailassist.services.folders import create_folder
-from mailassist.services.tags import Describer, Tag
-from mailassist.services.training import load_embeddings
-from mailassist.store.folders import folder_by_id
+from mailassist.services.folders import create_folder, suggestible
+from mailassist.services.tags import Describer
+from mailassist.store.accounts import delimiter_of
+from mailassist.store.folders import all_folders, folder_by_id
 from mailassist.store.lessons import lessons
 from mailassist.store.library import Library
-from mailassist.store.mail import ids_in_folder, original
+from mailassist.store.mail import ids_in_folder, original, unmarked_in_folder
+from mailassist.tagging.prose import list_label
+
+if TYPE_CHECKING:
+    from mailassist.foldering.clustering import Example
 
 Item = TypeVar("Item")
 
 LEAST_MESSAGES = 20
+MOST_STEPS = 3  # towards fewer or more
+_STEP = 1.5
+_USUAL_NEW_FOLDERS = 12
 _LEAST_IN_FOLDER = 4
-_SAMPLE, _PAGE, _READ_FOR_NAME = 4000, 1000, 30
+_LEAST_SHARE = 0.005  # of the pile, for a new folder that is not a mailing list's
+_LEAST_NAME_FIT = 0.45
+_LIKELY = 0.6  # The folder model's confidence at which mail is offered to an existing folder.
+# A sender of this much mail, who never replies and is never written to, sends in bulk whatever the headers.
+_ONE_WAY = 6
+_LEAST_POSTERS = 3  # With fewer, a list's id may only mark a newsletter.
+_SAMPLE, _PAGE, _EXAMPLES = 4000, 1000, 40
 
 
 class Proposal(NamedTuple):
-    name: str
+    name: str  # the folder's path
     keywords: list[str]
     messages: list[int]  # newest first
+    exists: bool = False
 
 
-def propose(library: Library, folder: int, progress: Progress = silent) -> list[Proposal]:
-    """For the mail in one folder, largest first. Mail that fits nowhere is left out. Changes nothing."""
-    groups = sorted(_groups(library, ids_in_folder(library, folder), progress), key=len, reverse=True)
-    describer, taken, proposals = Describer(library), set[str](), []
-    for done, ids in enumerate(groups):
-        progress("Naming folders", done, len(groups))
-        read = {each: parse_message(original(library, each)) for each in _spread(ids, _READ_FOR_NAME)}
-        keywords = [describer.keywords(message) for message in read.values()]
-        tags = [describer.tags(each, message) for each, message in read.items()]
-        names = [*_names(list(read.values()), tags, keywords), f"Group {done + 1}"]
-        name = next(
-            name
-            for name in map(_as_name, names)
-            if name and name.casefold() not in taken and not role_of(name)
-        )
-        taken.add(name.casefold())
-        proposals.append(Proposal(name, _commonest(keywords, least=0)[:5], ids))
-    return proposals
+def propose(library: Library, folder: int, steps: int = 0, progress: Progress = silent) -> list[Proposal]:
+    """Proposes folders for one folder's mail, existing ones first and then the largest. Changes nothing.
+
+    `steps` below zero asks for fewer folders, and above it for more. A list or a bulk sender is never split.
+    Mail that is flagged or kept, or that fits nowhere, is left out.
+    """
+    bulk = unmarked_in_folder(library, folder)
+    if len(bulk) < LEAST_MESSAGES:
+        return []
+    steps = max(-MOST_STEPS, min(steps, MOST_STEPS))
+    pile = _Pile(library, folder_by_id(library, folder), bulk, _STEP ** max(steps, 0), progress)
+    pile.offer_to_existing_folders()
+    pile.place_lists()
+    most = max(
+        round(_USUAL_NEW_FOLDERS * _STEP ** max(steps, 0)), sum(not each.exists for each in pile.placed())
+    )
+    pile.place_groups()
+    existing, new = ([each for each in pile.placed() if each.exists == exists] for exists in (True, False))
+    found = [*existing, *new[:most]]
+    for _ in range(-steps):
+        largest = sorted(found, key=lambda each: -len(each.messages))[: max(1, int(len(found) / _STEP))]
+        found = [each for each in found if each in largest]
+    return list(map(pile.with_keywords, found))
 
 
 def accept(library: Library, folder: int, proposals: Sequence[Proposal]) -> Batch | None:
     """Creates the folders and files their mail, as one step of undo. Mail filed in the meantime stays."""
     with library.transaction():
         account, unsorted = folder_by_id(library, folder).account, set(ids_in_folder(library, folder))
-        targets = [create_folder(library, account, proposal.name).id for proposal in proposals]
-        filings = [
-            (message, target)
-            for proposal, target in zip(proposals, targets, strict=True)
-            for message in proposal.messages
-            if message in unsorted
-        ]
+        filings = []
+        for proposal in proposals:
+            if messages := [message for message in proposal.messages if message in unsorted]:
+                target = create_folder(library, account, proposal.name).id
+                filings += [(message, target) for message in messages]
         return file_messages(library, filings, source=folder, chooser=Chooser.GROUP)
 
 
-def _groups(library: Library, ids: list[int], progress: Progress) -> list[list[int]]:
-    if len(ids) < LEAST_MESSAGES:
-        return []
-    progress("Finding groups", 0, 0)
-    from mailassist.foldering.clustering import NO_GROUP, Groups
+class _Pile:
+    """Unsorted mail, in bundles that stay together. Each step places some of those that are left."""
 
-    sample = [lesson.digest for lesson in lessons(library, _spread(ids, _SAMPLE))]
-    groups, members = Groups(sample, Meaning(load_embeddings(library))), defaultdict(list)
-    for start in range(0, len(ids), _PAGE):
-        progress("Sorting mail into groups", start, len(ids))
-        page = list(lessons(library, ids[start : start + _PAGE]))
-        for lesson, group in zip(page, groups.assign([each.digest for each in page]).tolist(), strict=True):
-            members[group].append(lesson.message)
-    return [each for group, each in members.items() if group != NO_GROUP and len(each) >= _LEAST_IN_FOLDER]
+    def __init__(
+        self,
+        library: Library,
+        folder: Folder,
+        bulk: dict[int, str | None],
+        fineness: float,
+        progress: Progress,
+    ) -> None:
+        self._library, self._fineness, self._progress = library, fineness, progress
+        self._delimiter = delimiter_of(library, folder.account)
+        self._folders = {
+            each.id: each
+            for each in suggestible(all_folders(library))
+            if each.account == folder.account and each.id != folder.id
+        }
+        self._own_name = folder.path.casefold()
+        self._order = {message: place for place, message in enumerate(bulk)}
+        self._least = max(_LEAST_IN_FOLDER, _LEAST_SHARE * len(bulk) / fineness)
+        self._describer = Describer(library)
+        self._read: dict[int, Example] = {}
+        self._placed: dict[str, Proposal] = {}
+        # A bundle goes by its list's id, its bulk sender's address, or the id of its one message.
+        self._bundles: dict[str | int, list[int]] = defaultdict(list)
+        self._home = ""  # the domain that most of this mail is addressed to
+        sources = self._sources(bulk)
+        for message in bulk:
+            self._bundles[sources.get(message) or message].append(message)
 
+    def placed(self) -> list[Proposal]:
+        """Lists the proposals so far, largest first."""
+        enough = (each for each in self._placed.values() if len(each.messages) > 1)
+        return sorted(enough, key=lambda each: (-len(each.messages), each.name))
 
-def _names(messages: list[Message], tags: list[list[Tag]], keywords: list[list[str]]) -> Iterator[str]:
-    """Best first: the most particular thing that much of the mail has in common."""
-    specific = [[tag.name for tag in each[:2]] for each in tags]
-    general = [[name for tag in each for name in (tag.name, *tag.parents)] for each in tags]
-    yield from _commonest([[message.list_id.partition(".")[0]] for message in messages], least=0.6)
-    yield from _commonest(keywords, least=0.35)
-    yield from _commonest(specific, least=0.35)
-    yield from _commonest([[message.sender.name] for message in messages], least=0.5)
-    yield from _commonest(keywords, least=0.2)
-    yield from _commonest(specific, least=0.2)
-    yield from _commonest(general, least=0.1)
+    def offer_to_existing_folders(self) -> None:
+        from mailassist.services.suggestions import Suggester
 
+        if not any(each.size for each in self._folders.values()):
+            return
+        suggester = Suggester(self._library, self._progress)
+        asked = {message: key for key, ids in self._bundles.items() for message in _spread(ids, _EXAMPLES)}
+        totals: dict[str | int, dict[int, float]] = defaultdict(lambda: defaultdict(float))
+        for page in self._pages("Looking at your folders", list(asked)):
+            for message, verdict in suggester.suggest(page).items():
+                for each in verdict.suggestions[:1] if verdict.action is Action.FILE else ():
+                    totals[asked[message]][each.folder] += each.confidence
+        for key, confidences in totals.items():
+            best = max(confidences, key=confidences.__getitem__)
+            if best in self._folders and confidences[best] >= _LIKELY * min(
+                len(self._bundles[key]), _EXAMPLES
+            ):
+                self._place([key], self._folders[best].path, exists=True)
 
-def _commonest(lists: list[list[str]], least: float) -> list[str]:
-    """What is in over that share of the lists, in its commonest spelling."""
-    counts = Counter(word for words in lists for word in dict.fromkeys(map(str.casefold, words)) if word)
-    spellings = Counter(word for words in lists for word in words)
-    written = {word.casefold(): word for word, _ in reversed(spellings.most_common())}
-    return [written[word] for word, count in counts.most_common() if count > least * len(lists)]
+    def place_lists(self) -> None:
+        from mailassist.foldering.clustering import list_title
 
+        taken = set()
+        for key, ids in sorted(self._bundles.items(), key=lambda bundle: -len(bundle[1])):
+            if isinstance(key, str) and "@" not in key and len(ids) >= _LEAST_IN_FOLDER:
+                description = ""
+                with suppress(UserError):  # One damaged original must not stop the rest.
+                    raw = original(self._library, ids[0])
+                    description = f"{list_name(raw)} {list_label(parse_message(raw).subject)}"
+                name = self._as_name(list_title(key, description))
+                if not name or name.casefold() in taken:
+                    name = self._as_name(key)
+                taken.add(name.casefold())
+                self._place_by_name([key], name)
 
-def _as_name(text: str) -> str:
-    name = " ".join("".join(c if c.isprintable() and c != "/" else " " for c in text).split())[:60].strip()
-    return name[:1].upper() + name[1:]
+    def place_groups(self) -> None:
+        """Places the groups that have a good name, and then the large bulk senders that are left."""
+        from mailassist.foldering.clustering import group_names, sender_name
+
+        groups = self._groups()
+        examples = []
+        for done, keys in enumerate(groups):
+            self._progress("Naming folders", done, len(groups))
+            examples.append(self._examples(self._messages(keys)))
+        names = group_names(examples, [len(self._messages(keys)) for keys in groups], self._home)
+        by_name: dict[tuple[str, tuple[str, ...]], list[str | int]] = defaultdict(list)
+        for keys, name, folder in zip(groups, names, self._folders_holding(examples), strict=True):
+            if folder:
+                self._place(keys, folder.path, exists=True)
+            elif name.fit >= _LEAST_NAME_FIT / self._fineness:
+                by_name[self._as_name(name.text), name.topics] += keys
+        for (text, topics), keys in by_name.items():
+            if len(self._messages(keys)) >= self._least:
+                self._place_by_name(keys, text, topics)
+        for key, ids in list(self._bundles.items()):
+            if len(ids) >= 2 * self._least:
+                signed = sender_name(self._digests(_spread(ids, _EXAMPLES)), self._home)
+                self._place_by_name([key], self._as_name(signed))
+
+    def with_keywords(self, proposal: Proposal) -> Proposal:
+        """Puts its mail in order, and adds the keywords that most of it shares."""
+        ids = sorted(proposal.messages, key=self._order.__getitem__)
+        known = [self._read[message] for message in ids if message in self._read] or self._examples(ids)
+        spellings = Counter(word for each in known for word in each.keywords)
+        written = {word.casefold(): word for word, _ in reversed(spellings.most_common())}
+        counts = Counter(word.casefold() for word in spellings.elements())
+        return proposal._replace(messages=ids, keywords=[written[word] for word, _ in counts.most_common(5)])
+
+    def _sources(self, bulk: dict[int, str | None]) -> dict[int, str | None]:
+        """Gives each message's list or bulk sender, including those that only the whole pile shows up."""
+        origins: dict[int, tuple[str, str]] = {}
+        posters: dict[str, set[str]] = defaultdict(set)
+        conversing, domains = {""}, Counter[str]()
+        for page in self._pages("Reading the mail", list(bulk)):
+            for lesson in lessons(self._library, page):
+                digest = lesson.digest
+                list_id = digest.list_id.replace("@", ".")
+                origins[lesson.message] = list_id, digest.sender
+                posters[list_id].add(digest.sender)
+                domains.update(map(domain_of, digest.recipients.split()[:1]))
+                conversing.update(set(digest.recipients.split()) - {digest.sender})
+                if digest.thread or digest.subject.partition(" ")[0] in REPLY_PREFIXES:
+                    conversing.add(digest.sender)
+        self._home = max(domains, key=domains.__getitem__, default="")
+        sent = Counter(sender for _, sender in origins.values())
+
+        def source(message: int, list_id: str, sender: str) -> str | None:
+            if list_id and len(posters[list_id]) >= _LEAST_POSTERS:
+                return list_id
+            is_one_way = sent[sender] >= _ONE_WAY and sender not in conversing and "@" in sender
+            return bulk[message] or (sender if is_one_way else None)
+
+        return {message: source(message, *origin) for message, origin in origins.items()}
+
+    def _groups(self) -> list[list[str | int]]:
+        """Sorts the bundles into groups, each bundle going where most of its mail does."""
+        from mailassist.foldering.clustering import NO_GROUP, Groups
+
+        keys = {message: key for key, ids in self._bundles.items() for message in _spread(ids, _EXAMPLES)}
+        if len(keys) < _LEAST_IN_FOLDER:
+            return []
+        self._progress("Finding groups", 0, 0)
+        found = Groups(self._digests(_spread(list(keys), _SAMPLE)), self._fineness)
+        votes: dict[str | int, Counter[int]] = defaultdict(Counter)
+        for page in self._pages("Sorting mail into groups", list(keys)):
+            read = list(lessons(self._library, page))
+            for lesson, group in zip(
+                read, found.assign([each.digest for each in read]).tolist(), strict=True
+            ):
+                votes[keys[lesson.message]][group] += 1
+        groups = defaultdict(list)
+        for key, counts in votes.items():
+            groups[counts.most_common(1)[0][0]].append(key)
+        return [members for group, members in groups.items() if group != NO_GROUP]
+
+    def _folders_holding(self, groups: list[list["Example"]]) -> list[Folder | None]:
+        from mailassist.foldering.clustering import folders_holding
+
+        folders = [each for each in self._folders.values() if each.size >= _LEAST_IN_FOLDER]
+        theirs = [self._digests(_spread(ids_in_folder(self._library, one.id), _EXAMPLES)) for one in folders]
+        places = folders_holding([[each.digest for each in group] for group in groups], theirs)
+        return [None if place is None else folders[place] for place in places]
+
+    def _place_by_name(self, keys: list[str | int], name: str, topics: Sequence[str] = ()) -> None:
+        """Places bundles in a new folder, unless the user has one of that name or for one of its topics."""
+        from mailassist.foldering.clustering import folder_meaning
+
+        folders = list(self._folders.values())
+        same = [each for each in folders if each.name.casefold() == name.casefold()]
+        if not same and (place := folder_meaning(topics, [each.name for each in folders])) is not None:
+            same = [folders[place]]
+        if same:
+            self._place(keys, max(same, key=lambda each: each.size).path, exists=True)
+        elif name and name.casefold() != self._own_name and not role_of(name):
+            self._place(keys, name, exists=False)
+
+    def _place(self, keys: Iterable[str | int], name: str, exists: bool) -> None:
+        proposal = self._placed.setdefault(name.casefold(), Proposal(name, [], [], exists))
+        for key in keys:
+            proposal.messages.extend(self._bundles.pop(key))
+
+    def _examples(self, ids: list[int]) -> list["Example"]:
+        from mailassist.foldering.clustering import Example
+        from mailassist.tagging.keywords import is_term
+
+        examples = []
+        for lesson in lessons(self._library, _spread(ids, _EXAMPLES)):
+            label, keywords, tags = "", [], []
+            with suppress(UserError):
+                message = parse_message(original(self._library, lesson.message))
+                label = list_label(message.subject)
+                keywords, tags = (
+                    self._describer.keywords(message),
+                    self._describer.tags(lesson.message, message),
+                )
+            paths = [(tag.name, *tag.parents) for tag in tags]
+            example = Example(
+                lesson.digest, keywords, [*filter(is_term, keywords), *filter(None, [label])], paths
+            )
+            examples.append(self._read.setdefault(lesson.message, example))
+        return examples
+
+    def _as_name(self, text: str) -> str:
+        """Makes a folder's name of text from the mail, without anything that would make a subfolder."""
+        plain = "".join(c if c.isprintable() and c not in ("/", self._delimiter) else " " for c in text)
+        name = " ".join(plain.split())[:60].strip()
+        return name.title() if name.isupper() and len(name) > 6 else name[:1].upper() + name[1:]
+
+    def _messages(self, keys: Iterable[str | int]) -> list[int]:
+        return [message for key in keys for message in self._bundles[key]]
+
+    def _digests(self, ids: list[int]) -> list[Digest]:
+        return [lesson.digest for lesson in lessons(self._library, ids)]
+
+    def _pages(self, title: str, ids: list[int]) -> Iterator[list[int]]:
+        for number, page in enumerate(batches(ids, _PAGE)):
+            self._progress(title, number * _PAGE, len(ids))
+            yield page
 
 
 def _spread(items: list[Item], count: int) -> list[Item]:

@@ -161,6 +161,15 @@ def best_phrases(found: Phrases, weights: Mapping[str, float], count: int) -> li
     return chosen
 
 
+def is_term(keyword: str) -> bool:
+    """Tells a name or a compound from an ordinary single word, whatever its capitals."""
+    word = keyword.casefold()
+    if " " in word:
+        return not keyword.islower()
+    is_unusual = word not in lexicon().rows or lexicon().trait(word, "name") > 0.8
+    return len(word) > 2 and not keyword.islower() and is_unusual
+
+
 def _is_telling(passage: Passage, start: int, end: int) -> bool:
     """Rules out dates, chatter and lone verbs, adjectives and adverbs, however well they score."""
     words = passage.words[start:end]

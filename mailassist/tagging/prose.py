@@ -12,6 +12,7 @@ SIGNATURE_LINES = 10
 SIGNATURE_LINE_LENGTH = 80
 
 _SUBJECT_PREFIX = re.compile(rf"^(?:\s*(?:{REPLY_PREFIX}|\[[^\] ]{{1,30}}\]))+|\(no subject\)", re.IGNORECASE)
+_LABEL = re.compile(rf"(?:\s*{REPLY_PREFIX}){{0,9}}\s*\[([^\]]{{2,30}})\]", re.IGNORECASE)
 _HEADER = re.compile(
     r"(?:from|to|b?cc|sent(?: by)?|date|subject|reply-to|importance|message-id|x-[\w-]+|content-[\w-]+"
     r"|mime-version|received|return-path|delivered-to|sender|forwarded-by|url"
@@ -93,6 +94,12 @@ _ENTITY = re.compile(r"&#?\w{2,8};")
 def bare_subject(subject: str) -> str:
     """The subject without "Re:" and list labels."""
     return _LOCATOR.sub(" | ", _SUBJECT_PREFIX.sub("", subject[:300])).strip()
+
+
+def list_label(subject: str) -> str:
+    """Finds the label in square brackets that lists and services put before a subject, if there is one."""
+    label = _LABEL.match(subject)
+    return label[1] if label else ""
 
 
 def prose(body: str) -> str:

@@ -1,6 +1,7 @@
 import pytest
 from PySide6.QtCore import QPoint, QPointF, Qt
 from PySide6.QtGui import QWheelEvent
+from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QApplication
 
 from mailassist.gui.look.painting import initials
@@ -102,7 +103,40 @@ def test_proposed_folders_are_renamed_dismissed_accepted_and_undone(open_window,
     assert app.paths_of(dismissed.messages[0]) == ["Inbox"]
     assert len(proposed.entries) == len(others)
     app.press("Ctrl+Z")
-    assert (app.folder("Mine").size, len(proposed.entries)) == (0, len(others) + 1)
+    assert (app.paths_of(kept.messages[0]), len(proposed.entries)) == (["Inbox"], len(others) + 1)
+
+
+def test_proposals_are_read_unticked_merged_and_accepted_with_a_count(open_window, tmp_path):
+    with Library(tmp_path / "unsorted") as library:
+        add_mail(library, {"Inbox": [each for mail in filed_by_topic(40).values() for each in mail]})
+        app = open_window(library)
+    app.click_button("Propose Folders")
+    app.until(lambda: app.page.list.entries)
+    page, usual = app.page, len(app.page.list.entries)
+    app.click_button("Fewer")
+    app.until(lambda: 0 < len(page.list.entries) < usual)
+    app.click_button("More")
+    app.until(lambda: len(page.list.entries) == usual)
+    first, second, *_ = (entry.value for entry in page.list.entries)
+    total = sum(len(entry.value.messages) for entry in page.list.entries)
+
+    app.click_row(page.preview, 1)
+    app.until(
+        lambda: page.body.toPlainText()[:30] in page.preview.entries[1].detail and page.body.toPlainText()
+    )
+    app.press("Space")
+    app.click(page.preview.viewport(), QPoint(18, 12))
+    assert [entry.icon for entry in page.preview.entries[:3]] == ["unticked", "unticked", "ticked"]
+
+    app.click_button("Merge Into…")
+    menu = QApplication.activePopupWidget()
+    menu.setActiveAction(menu.actions()[0])
+    QTest.keyClick(menu, Qt.Key.Key_Return)
+    assert (len(page.list.entries), page.list.value.name) == (usual - 1, second.name)
+    app.click_button(f"Accept All: Move {total - 2} Messages")
+    assert app.folder(second.name).size == len(first.messages) + len(second.messages) - 2
+    assert [app.paths_of(each) for each in first.messages[:2]] == [["Inbox"]] * 2
+    assert not page.list.entries
 
 
 def test_leaving_insights_and_coming_back_does_not_start_over(app):

@@ -105,7 +105,7 @@ def test_an_attachment_is_saved_and_the_source_is_shown(app_with, tmp_path, monk
 def test_keywords_and_tags_filter_the_list(app):
     message = app.current
     for flow in (app.pane.topics.keywords, app.pane.topics.tags):
-        text = flow.items[0].accessibleName()
+        text = flow.items[0].accessibleName().rpartition(" › ")[2]
         app.click(flow.items[0])
         assert text in app.mail.column.search.text()
         assert message in app.ids

@@ -1,13 +1,12 @@
-"""People, similar messages and proposed folders."""
+"""People and similar messages."""
 
 import random
 
 import pytest
 
 from mailassist.errors import UserError
-from mailassist.services.filing import undo
 from mailassist.services.people import People
-from mailassist.services.proposals import accept, propose
+from mailassist.services.proposals import propose
 from mailassist.services.similar import similar_messages
 from mailassist.services.training import train
 from tests.mailboxes import TOPICS, about, add_mail, filed_by_topic, folder, mail, paths_of
@@ -49,23 +48,3 @@ def test_before_any_training(library):
     assert propose(library, folder(library, "Inbox").id) == []
     with pytest.raises(UserError, match="needs a training"):
         similar_messages(library, message)
-
-
-def test_proposals_find_the_topics_and_are_undone_in_one_step(library):
-    topics = [add_mail(library, {"Inbox": messages}) for messages in filed_by_topic(each=25).values()]
-    train(library)
-    inbox = folder(library, "Inbox").id
-    proposals = propose(library, inbox)
-    assert all(any(set(each.messages) <= set(topic) for topic in topics) for each in proposals)
-    assert sum(len(each.messages) for each in proposals) == 100
-    assert len({each.name for each in proposals}) == len(proposals) <= 5
-    accept(library, inbox, [proposals[0]._replace(name="Mine"), proposals[1]])
-    assert (folder(library, "Mine").size, folder(library, "Inbox").size) == (25, 50)
-    undo(library)
-    assert folder(library, "Inbox").size == 100
-
-
-@pytest.mark.parametrize("text", ["", "The same every time."])
-def test_proposals_for_mail_that_is_all_alike(library, text):
-    add_mail(library, {"Inbox": [mail(text, text) for _ in range(25)]})
-    assert [len(each.messages) for each in propose(library, folder(library, "Inbox").id)] == [25]
