@@ -51,7 +51,6 @@ class Filer(QObject):
         )
 
     def merge(self, folder: Folder, into: Folder) -> None:
-        self._warn_if_slow(folder.size)
         self.file_with(merge_folder, folder, into)
 
     def keep(self, ids: Sequence[int], kept: bool = True, until: int | None = None) -> None:

@@ -204,8 +204,8 @@ class _Tagger:
         if self._edits is None:
             latest = stored.latest_edits(self._library, _EDITS_PER_TAG, _MAX_EDITS)
             unread = {message for message, _, _ in latest} - self._edited.keys()
-            for original in stored.originals(self._library, unread):
-                self._edited |= _read_originals([original])
+            for each in stored.originals(self._library, unread):
+                self._edited |= _read_originals([each])
             known = [(tag, wanted, *self._edited[one]) for one, tag, wanted in latest if one in self._edited]
             self._edits = TagEdits(
                 [TagEdit(tag, wanted, sender, reading.likeness) for tag, wanted, reading, sender in known]
