@@ -2,6 +2,7 @@
 
 import errno
 import io
+import logging
 import os
 import sys
 from collections.abc import Iterator
@@ -61,6 +62,30 @@ def _one_line_errors() -> Iterator[None]:
         raise click.UsageError(f"{cause} See `{command} --help`.") from error
 
 
+@contextmanager
+def _explained_by_damage(context: click.Context) -> Iterator[None]:
+    """Logs an unexpected error, and blames it on the library if that proves to be damaged."""
+    try:
+        yield
+    except (
+        UserError,
+        OSError,
+        EOFError,
+        UnicodeEncodeError,
+        click.ClickException,
+        click.Abort,
+        click.exceptions.Exit,
+    ):
+        raise
+    except Exception as error:
+        from mailassist.services.repairing import damage_in
+
+        logging.getLogger(__name__).exception("`%s` stopped on a fault", context.invoked_subcommand)
+        if context.invoked_subcommand != "repair" and (damage := damage_in(context.params["library"])):
+            raise damage from error
+        raise
+
+
 class _Group(click.Group):
     def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
         with _one_line_errors():
@@ -69,7 +94,7 @@ class _Group(click.Group):
     def invoke(self, ctx: click.Context) -> Any:
         if isinstance(sys.stdout, io.TextIOWrapper):
             sys.stdout.reconfigure(errors="replace")  # not every terminal can show every script
-        with _one_line_errors():
+        with _one_line_errors(), _explained_by_damage(ctx):
             result = super().invoke(ctx)
             sys.stdout.flush()  # now, while a closed pipe or a full disk can still be handled
             return result
@@ -126,6 +151,7 @@ def _has_display() -> bool:
 cli.add_command(importing.import_mail)
 cli.add_command(importing.refresh)
 cli.add_command(exporting.export)
+cli.add_command(exporting.repair)
 cli.add_command(suggesting.train)
 cli.add_command(suggesting.suggest)
 cli.add_command(evaluating.evaluate)

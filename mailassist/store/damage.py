@@ -1,10 +1,12 @@
-"""Finds the messages whose stored original is damaged, so that an import or a sync can replace them."""
+"""Finds damage in a library, and notes the messages that an import or a sync should replace."""
 
+import sqlite3
 from collections.abc import Iterable
 from contextlib import suppress
 
 from mailassist.errors import Damaged
 from mailassist.progress import Progress, reported
+from mailassist.records import Chooser, Role
 from mailassist.store.library import Library, id_list
 from mailassist.store.mail import rows_of, update_rows
 from mailassist.store.packing import unpack
@@ -12,7 +14,27 @@ from mailassist.store.packing import unpack
 DAMAGED = "the library's copy of it is damaged"  # This is such a message's `problem`.
 # A routine look covers this much, and the next one goes on from there.
 _ROUTINE_MESSAGES, _ROUTINE_BYTES = 2000, 8_000_000
+_IS_MISSHAPEN = """typeof(subject) || typeof(sender) || typeof(preview) != 'texttexttext'
+    OR typeof(date) NOT IN ('integer', 'null') OR date NOT BETWEEN -1e11 AND 3e11
+    OR max(coalesce(unread, 0), coalesce(flagged, 0), coalesce(answered, 0)) > 1"""
 _LISTED_TEXT = "CAST(subject || ' ' || preview || ' ' || sender || ' ' || sender_name AS BLOB)"
+
+
+def is_damaged(library: Library) -> bool:
+    """Reads the whole file, so it is for explaining a failure and not for every start."""
+    try:
+        library.value("SELECT 1 FROM search WHERE search MATCH 'a' LIMIT 1")
+        return (
+            library.column("PRAGMA integrity_check(1)") != ["ok"]
+            or bool(library.column("PRAGMA foreign_key_check"))
+            or not {*library.column("SELECT DISTINCT role FROM folders")} <= {None, *Role}
+            or not {*library.column("SELECT DISTINCT chooser FROM batches")} <= {*Chooser}
+            or bool(library.value("SELECT 1 FROM settings WHERE NOT json_valid(value)"))
+            or bool(library.value("SELECT 1 FROM servers WHERE NOT json_valid(settings)"))
+            or bool(library.value(f"SELECT 1 FROM messages WHERE {_IS_MISSHAPEN}"))
+        )
+    except sqlite3.DatabaseError:
+        return True
 
 
 def damaged_ids(library: Library, account: int) -> list[int]:

@@ -6,7 +6,7 @@ import secrets
 import shutil
 import sqlite3
 import time
-from collections import Counter, defaultdict
+from collections import ChainMap, Counter, defaultdict
 from collections.abc import Iterator
 from contextlib import ExitStack, closing, contextmanager, suppress
 from itertools import count
@@ -107,6 +107,15 @@ def _swap(path: Path, new: Path) -> str:
     return str(kept)
 
 
+def _is_vouched_for(path: str | bytes | int, row: Row) -> bool:
+    """Tells whether something besides its index speaks for a folder's or an import's path."""
+    return (
+        os.path.lexists(path)
+        if isinstance(path, bytes)
+        else path in (row.get("imported_as"), row["copy"].get("imported_as"))
+    )
+
+
 class _Builder:
     def __init__(self, salvage: Salvage, folder: Path, progress: Progress) -> None:
         self._salvage, self._folder, self._progress = salvage, folder, progress
@@ -143,9 +152,9 @@ class _Builder:
             lost = library.column("SELECT id FROM messages WHERE problem = ?", DAMAGED)
             kept = library.value("SELECT count(*) FROM messages")
             if known > kept:
-                self._notes.append(f"Of {known - kept:,} more, not even the subject is left.")
+                self._notes.append(f"Of about {known - kept:,} more, not even the subject is left.")
             if work := [words for table, words in _WORK.items() if table in self._doubtful]:
-                self._notes.append(f"Some {', '.join(work)} may be lost.")
+                self._notes.append(f"Some {', '.join(work)} may be lost or changed.")
             if self._salvage.broken.issuperset(("messages", "packed_originals")):
                 self._notes.append("Part of the file is missing, with any mail that only it knew of.")
             return kept - len(lost), [name_of(library, message) for message in lost], self._notes
@@ -165,16 +174,21 @@ class _Builder:
         rows = list(self._salvage.rows(tree))
         if not (key := tree.id_column):
             return rows
-        copies: dict[int, Row] = defaultdict(dict)
+        copies: dict[int, list[Row]] = defaultdict(list)
         for index in self._indexes(tree):
             for copy in self._salvage.rows(index):
                 if Unreadable not in copy.values():
-                    copies[copy[key]] |= copy
+                    copies[copy[key]].append(copy)
         for row in rows:
-            copy = copies.pop(row[key], {})
-            row |= {name: value for name, value in copy.items() if row.get(name) is Unreadable}
-            row["copy"] = copy
-        return rows + list(copies.values())
+            others = copies.pop(row[key], [])
+            row["copy"] = dict(ChainMap(*others))
+            for name in [name for name, value in row["copy"].items() if row.get(name) != value]:
+                votes = Counter(each.get(name, Unreadable) for each in (row, *others))
+                del votes[Unreadable]
+                (row[name], most), *_ = votes.most_common()  # The table wins a tie.
+                if 2 * most <= votes.total():
+                    self._doubtful.add(table)
+        return rows + [dict(ChainMap(*others)) for others in copies.values()]
 
     def _indexes(self, table: Tree) -> list[Tree]:
         return [tree for tree in self._trees.values() if tree.table == table.name and tree is not table]
@@ -197,8 +211,8 @@ class _Builder:
                 continue
             self._progress("Saving filings and tags", 0, 0)
             for row in self._rows(name):
-                if name == "folders" and row.get("copy", {}).get("path", 0) == row.get("imported_as"):
-                    row["path"] = row["imported_as"]  # Two of its three copies agree.
+                if (path := row.get("copy", {}).get("path")) and _is_vouched_for(path, row):
+                    row["path"] = path
                 if not self._insert(name, row):
                     self._doubtful.add(name)
         self._doubtful |= self._salvage.broken - {"placements"}

@@ -240,6 +240,8 @@ def _values(record: bytes, whole: bool) -> list[Any]:
 
 
 def _text(raw: bytes, whole: bool) -> object:
+    if whole and b"\0" in raw:  # A page that was cut short is filled with zeros.
+        return Unreadable
     try:
         return raw.decode(errors="strict" if whole else "replace")
     except UnicodeDecodeError:
