@@ -40,6 +40,7 @@ from mailassist.services.servers import (
 )
 
 _SERVER_OPTIONS = (
+    click.option("--maildir", metavar="PATH", help="Sync with a Maildir on this computer, and not a server."),
     click.option("--user", help="The user name, usually your address."),
     click.option("--host", help="The IMAP server. Default: it is found from the address."),
     click.option("--port", type=click.IntRange(1, 65535), help="Default: 993, or 143 with --starttls."),
@@ -79,7 +80,14 @@ def account() -> None:
 @_server_options
 @click.option("--yes", is_flag=True, help="Use a server that was looked up without asking first.")
 def add(name: str, yes: bool, **options: Any) -> None:
-    """Add an IMAP account, once its inbox has opened. NAME may be its address."""
+    """Add an IMAP account or a Maildir, once its inbox has opened. NAME may be its address."""
+    server = _changed(Server("", ""), options) if options["maildir"] else _new_server(name, options, yes)
+    with open_library() as library:
+        _save(library, name, server)
+    say(f"Added {name}. `mailassist sync` fetches its mail.")
+
+
+def _new_server(name: str, options: dict[str, Any], yes: bool) -> Server:
     user = options["user"] or (name if "@" in name else "")
     if not user:
         raise UserError("Give the user name with --user. It is usually your address.")
@@ -93,9 +101,7 @@ def add(name: str, yes: bool, **options: Any) -> None:
     provider = provider_at(server.host, server.port)
     if provider and provider.hint and provider.takes_password and not server.oauth:
         say(provider.hint)
-    with open_library() as library:
-        _save(library, name, server)
-    say(f"Added {name}. `mailassist sync` fetches its mail.")
+    return server
 
 
 @account.command()
@@ -104,7 +110,7 @@ def add(name: str, yes: bool, **options: Any) -> None:
 @click.option("--sign-in", is_flag=True, help="Ask for the password again, or sign in through the browser.")
 @_server_options
 def edit(name: str, new_name: str | None, sign_in: bool, **options: Any) -> None:
-    """Change an IMAP account. An empty value clears --ca-file, --fingerprint or --password-command."""
+    """Change an account. An empty value clears --ca-file, --fingerprint or --password-command."""
     from mailassist.services.accounts import server_of
 
     with open_library() as library:
@@ -150,7 +156,8 @@ def check(name: str, as_json: bool) -> None:
         ]
         print_json({"account": name, "host": server.host} | found._asdict() | {"folders": folders})
     else:
-        print_text(f"{name}: signed in to {_place(server)}. {versions()}.\n\n{found}")
+        place = server.maildir or f"signed in to {_place(server)}"
+        print_text(f"{name}: {place}. {versions()}.\n\n{found}")
     say(f"The log is {library.folder / LOG_NAME}.")
     if found.faults:
         raise UserError(f"The check found {counted(len(found.faults), 'fault')}.")
@@ -175,9 +182,10 @@ def list_accounts(as_json: bool) -> None:
                 print_json(record | settings)
             elif each.remote:
                 when = f"synced {synced.astimezone():%Y-%m-%d %H:%M}" if synced else "not yet synced"
-                print_text(
-                    f"{each.name}: {settings['user']} on {settings['host']}:{settings['port']}, {when}"
+                place = (
+                    settings.get("maildir") or f"{settings['user']} on {settings['host']}:{settings['port']}"
                 )
+                print_text(f"{each.name}: {place}, {when}")
             else:
                 print_text(f"{each.name}: imported mail")
 
@@ -200,6 +208,8 @@ def _place(server: Server) -> str:
 
 def _changed(server: Server, options: dict[str, Any]) -> Server:
     given = {name: value for name, value in options.items() if value is not None}
+    if (server.maildir or given.get("maildir")) and given.keys() - {"maildir"}:
+        raise UserError("A Maildir takes none of a server's options. Give --maildir alone.")
     if "starttls" not in given and given.get("port") in (TLS_PORT, STARTTLS_PORT):
         given["starttls"] = given["port"] == STARTTLS_PORT
     if "starttls" in given and server.port in (TLS_PORT, STARTTLS_PORT):

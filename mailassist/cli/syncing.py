@@ -37,13 +37,13 @@ from mailassist.services.sync.events import Event, State, SyncReport
 @click.option("--watch", is_flag=True, help="Keep running: fetch mail as it arrives, until Ctrl+C.")
 @json_option
 def sync(account: str | None, watch: bool, as_json: bool) -> None:
-    """Send pending moves, and fetch changes from the servers."""
+    """Send pending moves, and fetch changes from servers and Maildirs."""
     from mailassist.services.accounts import remote_accounts
 
     with open_library() as library:
         accounts = [account_named(library, account)] if account else remote_accounts(library)
         if not accounts:
-            raise UserError("There is no account on a server. Add one with `mailassist account add`.")
+            raise UserError("There is no account to sync. Add one with `mailassist account add`.")
         problems = (_watch if watch else _sync_once)(library, accounts, as_json)
     for problem in problems[:-1]:
         say(problem)
@@ -54,15 +54,15 @@ def sync(account: str | None, watch: bool, as_json: bool) -> None:
 def _sync_once(library: Library, accounts: list[Account], as_json: bool) -> list[str]:
     """One account's trouble does not hold up the others."""
     from mailassist.services.accounts import credentials_for
-    from mailassist.services.sync.syncer import Session, Syncer
+    from mailassist.services.sync.syncer import Syncer, backend_for
 
     problems = []
     for account in accounts:
         try:
-            with Session(credentials_for(library, account.id, ask_secret)) as session:
-                session.connect()  # a progress bar would draw over the password prompt
+            with backend_for(credentials_for(library, account.id, ask_secret)) as backend:
+                backend.connect()  # A progress bar would draw over the password prompt.
                 with progress_bar() as progress:
-                    report = Syncer(library, account.id, session).sync(progress)
+                    report = Syncer(library, account.id, backend).sync(progress)
         except UserError as error:
             remedy = (
                 " `mailassist account edit` changes the account." if isinstance(error, SignInFailed) else ""

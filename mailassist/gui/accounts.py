@@ -55,6 +55,10 @@ class AccountForm(QWidget):
 
     def __init__(self) -> None:
         super().__init__()
+        self.kind = QComboBox()
+        self.kind.addItems([tr("On an IMAP server"), tr("In a Maildir on this computer")])
+        self.maildir = QLineEdit(placeholderText="~/Maildir")
+        self._maildir_row = row(self.maildir, Button(tr("Choose…"), self._choose_maildir))
         self.user = QLineEdit(placeholderText=tr("you@example.org, or your user name"))
         self.method = QComboBox()
         for text, method in (
@@ -93,13 +97,25 @@ class AccountForm(QWidget):
         self.host.textChanged.connect(lambda _: self.trust(""))  # A certificate is trusted for one server.
         self.security.currentIndexChanged.connect(self._follow_security)
         self.method.currentIndexChanged.connect(self._refresh)
+        self.kind.currentIndexChanged.connect(self._refresh)
+        self.maildir.textChanged.connect(self._refresh)
         self.port.valueChanged.connect(self._refresh)
         for field in (self.user, self.password, self.command, self.client_id, self.client_secret, self.host):
             field.textChanged.connect(self._refresh)
         self._refresh()
 
     @property
+    def is_maildir(self) -> bool:
+        return self.kind.currentIndex() == 1
+
+    @property
+    def account_name(self) -> str:
+        return self.name.text().strip() or (tr("Maildir") if self.is_maildir else self.user.text().strip())
+
+    @property
     def server(self) -> Server:
+        if self.is_maildir:
+            return Server("", "", maildir=self.maildir.text().strip())
         method = self.method.currentData()
         oauth = method if method in OAUTH_PROVIDERS else ""
         return Server(
@@ -127,11 +143,11 @@ class AccountForm(QWidget):
         """A secret that is left empty is asked for, unless it is already known."""
         server = self.server
         has_method = self.method.currentData() == PASSWORD or server.password_command or server.client_id
-        return bool(server.user and server.host and has_method)
+        return bool(server.maildir or (server.user and server.host and has_method))
 
     @property
     def lacks_only_server(self) -> bool:
-        return "@" in self.user.text().strip()[1:-1] and not self.host.text().strip()
+        return "@" in self.server.user[1:-1] and not self.server.host
 
     def trust(self, fingerprint: str) -> None:
         self._fingerprint = fingerprint
@@ -150,6 +166,9 @@ class AccountForm(QWidget):
     def show_account(self, name: str, server: Server) -> None:
         self._is_filled_in, self._token_command = False, server.oauth and server.password_command
         self.name.setText(name)
+        self.kind.setCurrentIndex(bool(server.maildir))
+        self.kind.setEnabled(False)
+        self.maildir.setText(server.maildir)
         self.user.setText(server.user)
         self.command.setText(server.password_command)
         self.client_id.setText(server.client_id)
@@ -164,6 +183,8 @@ class AccountForm(QWidget):
         self._form = form = QFormLayout(self, verticalSpacing=9, horizontalSpacing=14)
         form.setContentsMargins(0, 0, 0, 0)
         form.setFieldGrowthPolicy(QFormLayout.FieldGrowthPolicy.AllNonFixedFieldsGrow)
+        form.addRow(tr("The mail is"), self.kind)
+        form.addRow(tr("Directory"), self._maildir_row)
         form.addRow(tr("Address"), self.user)
         form.addRow(tr("Sign in with"), self.method)
         form.addRow(tr("Password"), self.password)
@@ -171,8 +192,12 @@ class AccountForm(QWidget):
         form.addRow(tr("Client ID"), self.client_id)
         form.addRow(tr("Client secret"), self.client_secret)
         form.addRow("", self._hint_box)
-        form.addRow(tr("Server"), row(self.host, self.port, self.security))
-        form.addRow(tr("CA file"), row(self.ca_file, Button(tr("Choose…"), self._choose_ca_file)))
+        self._server_rows = (
+            row(self.host, self.port, self.security),
+            row(self.ca_file, Button(tr("Choose…"), self._choose_ca_file)),
+        )
+        form.addRow(tr("Server"), self._server_rows[0])
+        form.addRow(tr("CA file"), self._server_rows[1])
         form.addRow(tr("Certificate"), self._trusted_box)
         form.addRow(tr("Sync"), self.folders)
         form.addRow(tr("Show it as"), self.name)
@@ -180,13 +205,13 @@ class AccountForm(QWidget):
             if (item := form.itemAt(number, QFormLayout.ItemRole.LabelRole)) and (name := item.widget()):
                 name.setContentsMargins(0, 3, 0, 0)  # level with the text in the padded fields
         self.port.setSizePolicy(QSizePolicy.Policy.Fixed, QSizePolicy.Policy.Ignored)
+        self.maildir.setAccessibleName(tr("Directory"))
         self.host.setAccessibleName(tr("Server"))
         self.port.setAccessibleName(tr("Port"))
         self.security.setAccessibleName(tr("Encryption"))
         self.ca_file.setAccessibleName(tr("CA file"))
 
     def _follow_address(self, address: str) -> None:
-        self.name.setPlaceholderText(address.strip())
         if self._is_filled_in:
             provider = provider_of(address) or Provider("", "", "")
             method = self.method.currentData() if provider.takes_password else provider.oauth
@@ -206,21 +231,33 @@ class AccountForm(QWidget):
 
     def _refresh(self) -> None:
         method, provider = self.method.currentData(), provider_at(self.host.text().strip(), self.port.value())
-        if method in OAUTH_PROVIDERS:
+        if self.is_maildir:
+            method, hint = None, tr("Filing moves its files, as mutt does. mbsync then tells your server.")
+        elif method in OAUTH_PROVIDERS:
             hint = tr("Register an application with the provider to get a client ID. The manual shows how.")
         else:
             hint = provider.hint if provider else ""
         self.hint.setText(hint)
+        self.name.setPlaceholderText(tr("Maildir") if self.is_maildir else self.user.text().strip())
+        self._form.setRowVisible(self._maildir_row, self.is_maildir)
+        for fields in self._server_rows:
+            self._form.setRowVisible(fields, not self.is_maildir)
         for field, is_shown in (
+            *((each, not self.is_maildir) for each in (self.user, self.method, self.folders)),
             (self.password, method == PASSWORD),
             (self.command, method == COMMAND),
             (self.client_id, method in OAUTH_PROVIDERS),
             (self.client_secret, method == "google"),
             (self._hint_box, bool(hint)),
-            (self._trusted_box, bool(self._fingerprint)),
+            (self._trusted_box, bool(self._fingerprint) and not self.is_maildir),
         ):
             self._form.setRowVisible(field, is_shown)
         self.changed.emit()
+
+    def _choose_maildir(self) -> None:
+        home = QStandardPaths.writableLocation(QStandardPaths.StandardLocation.HomeLocation)
+        if path := QFileDialog.getExistingDirectory(self, tr("Choose the Maildir"), home):
+            self.maildir.setText(path)
 
     def _choose_ca_file(self) -> None:
         home = QStandardPaths.writableLocation(QStandardPaths.StandardLocation.HomeLocation)
@@ -234,7 +271,7 @@ class AccountDialog(Dialog):
     def __init__(
         self, parent: QWidget, session: Session, watchers: Watchers, account: Account | None
     ) -> None:
-        super().__init__(parent, tr("Edit account") if account else tr("Add an IMAP account"), 600)
+        super().__init__(parent, tr("Edit account") if account else tr("Add an account"), 600)
         self._session, self._watchers, self._account = session, watchers, account and account.id
         self._attempt: Job | None = None
         self._is_holding = False
@@ -293,7 +330,7 @@ class AccountDialog(Dialog):
 
     def _save(self) -> None:
         server, secret, ask = self.form.server, self.form.secret, self._watchers.prompts.ask
-        name, account = self.form.name.text().strip() or server.user, self._account
+        name, account = self.form.account_name, self._account
         is_new = bool(secret) or self._was_signed_out
 
         def save(library: Library, progress: Progress) -> tuple[Account, Credentials] | Untrusted:
@@ -314,7 +351,7 @@ class AccountDialog(Dialog):
             self._is_holding = True
             self._watchers.hold(self._account)
         in_browser = tr("Waiting for you to sign in, in your browser…")
-        waiting = in_browser if server.oauth else tr("Connecting to {host}…", host=server.host)
+        waiting = in_browser if server.oauth else tr("Connecting to {host}…", host=server.host or name)
         self._start(save, self._finish, waiting)
 
     def _start(self, task: Task, then: Then, waiting: str) -> None:
@@ -436,7 +473,7 @@ class AccountsPage(ListPage):
         explanation = tr("Mail is only ever filed within its own account.")
         super().__init__(tr("Accounts"), explanation, "inbox", tr("No accounts yet"))
         self._session = session = context.session
-        add = Button(tr("Add IMAP Account…"), context.commands.add_account.trigger)
+        add = Button(tr("Add Account…"), context.commands.add_account.trigger)
         add.setEnabled(context.commands.add_account.isEnabled())
         self.buttons.insertWidget(0, add)
         self.edit = self.add_row_button(tr("Edit…"), context.edit_account.emit)
@@ -457,7 +494,7 @@ class AccountsPage(ListPage):
         detail = trn(
             "{messages} in {n} folder", "{messages} in {n} folders", len(sizes), messages=messages(sum(sizes))
         )
-        icon, kind = ("server", tr("IMAP")) if account.remote else ("inbox", tr("Imported"))
+        icon, kind = ("server", tr("Synced")) if account.remote else ("inbox", tr("Imported"))
         return Entry(account, account.name, icon, kind, detail)
 
     def _confirm_removal(self, account: Account) -> None:

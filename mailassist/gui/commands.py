@@ -23,7 +23,7 @@ class Commands:
         self.refresh = self._add(tr("&Refresh Imported Mail"), "Ctrl+R")
         self.export = self._add(tr("&Export…"), "Ctrl+E")
         self._current.addSeparator()
-        self.add_account = self._add(tr("&Add IMAP Account…"))
+        self.add_account = self._add(tr("&Add Account…"))
         self.sync = self._add(tr("S&ync Now"), "F5")
         self.activity = self._add(tr("Servers and &Moves…"))
         self._current.addSeparator()

@@ -59,16 +59,21 @@ def save_account(
 
     The credentials returned are ready for a first sync.
     """
-    name, server = name.strip(), _checked(server)
+    name, server = (
+        name.strip(),
+        _checked_maildir(library, server, account) if server.maildir else _checked(server),
+    )
     _require_free(library, name, account)
     before = server_of(library, account) if account else None
+    if before and bool(before.maildir) != bool(server.maildir):
+        raise UserError("An account cannot change between a server and a Maildir. Add another account.")
     entry = before.keyring_entry if before else f"{server.user} ({secrets.token_hex(4)})"
     # A stored secret is never offered to another server or user.
     same_door = before is not None and _door(before) == _door(server)
     credentials = Credentials(
         replace(server, keyring_entry=entry), ask, use_keyring=same_door and not new_secret
     )
-    _open_inbox(credentials)
+    (_open_maildir if server.maildir else _open_inbox)(credentials)
     progress("Saving", 0, 0)
     if (
         account
@@ -123,6 +128,23 @@ def _open_inbox(credentials: Credentials) -> None:
                 f"Signing in to {credentials.server.host} worked, but the inbox does not open. {error} "
                 "Check that IMAP is turned on for this mailbox, or try again later."
             ) from error
+
+
+def _open_maildir(credentials: Credentials) -> None:
+    # It borrows IMAP's terms, and so is as slow to import.
+    from mailassist.sources.live_maildir import INBOX_NAME, Maildir
+
+    maildir = Maildir(credentials.server)
+    maildir.connect()
+    maildir.look(INBOX_NAME)
+
+
+def _checked_maildir(library: Library, server: Server, account: int | None) -> Server:
+    path = Path(server.maildir).expanduser().resolve()
+    for other in remote_accounts(library):
+        if other.id != account and server_of(library, other.id).maildir == str(path):
+            raise UserError(f"The account {other.name!r} already uses {path}.")
+    return Server("", "", maildir=str(path))
 
 
 def _door(server: Server) -> tuple[str, ...]:
@@ -181,7 +203,7 @@ def _remove(library: Library, ids: list[int], progress: Progress) -> list[str]:
             progress("Removing the account", 0, 0)
             delete_account(library, account)
             erase_copies(library)  # After the commit, a crash would leave no way to ask for this again.
-        if server and not server.password_command:
+        if server and not server.password_command and not server.maildir:
             is_erased, entry = erase_secret(server.keyring_entry), server.keyring_entry
             if is_erased is None:
                 notes.append(f"No keyring answered. If one holds mailassist's entry {entry!r}, delete it.")

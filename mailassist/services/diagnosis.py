@@ -8,10 +8,13 @@ from mailassist.sources.imap.credentials import Credentials
 from mailassist.sources.imap.mailboxes import INBOX_NAME, Layout, read_layout
 from mailassist.sources.imap.server import Refused, Throttled, Unreachable
 from mailassist.sources.imap.session import Session
+from mailassist.sources.live_maildir import Maildir
 
 
 def check_account(credentials: Credentials, progress: Progress = silent) -> Diagnosis:
     """Raises a UserError if it cannot get as far as listing the folders."""
+    if credentials.server.maildir:
+        return _check_maildir(Maildir(credentials.server))
     with Session(credentials) as session:
         progress("Connecting", 0, 0)
         greeting, offered = session.greeting, sorted(session.capabilities)
@@ -40,6 +43,19 @@ def check_account(credentials: Credentials, progress: Progress = silent) -> Diag
     if not credentials.is_kept:
         limits.append("There is no keyring, so you are asked to sign in at each start.")
     return Diagnosis(greeting, offered, folders, limits, faults)
+
+
+def _check_maildir(maildir: Maildir) -> Diagnosis:
+    maildir.connect()
+    folders, faults = [], []
+    for mailbox in maildir.layout().mailboxes:
+        try:
+            status = maildir.look(mailbox.name)
+            folders.append(CheckedFolder(mailbox.path, mailbox.role, status.size))
+            maildir.box(mailbox.name, status.validity, lambda uid, reason: None).require_removable()
+        except Refused as error:
+            faults.append(str(error))
+    return Diagnosis("a Maildir", [], folders, list(filter(None, [maildir.why_folders_stay])), faults)
 
 
 def _try_download(session: Session, size: int) -> list[str]:

@@ -16,7 +16,7 @@ from mailassist.store.folders import folder_paths as folder_paths
 from mailassist.store.folders import set_role as set_role
 from mailassist.store.library import Library
 from mailassist.store.mail import ids_in_folder
-from mailassist.store.remote import mailbox_of
+from mailassist.store.remote import mailbox_of, why_folders_stay
 
 MAX_PATH_LENGTH = 500
 
@@ -126,13 +126,12 @@ def limits_of(library: Library, folder: Folder) -> Limits:
     """Says what cannot be done with a folder, and why, so that it need not be offered."""
     others = [each for each in _folders_of(library, folder.account) if each.id != folder.id]
     is_remote = _is_remote(library, folder.account)
-    fixed = _why_fixed(folder, others)
+    mailbox = mailbox_of(library, folder.id)
+    fixed = _why_fixed(folder, others) or (why_folders_stay(library, folder.account) if mailbox else None)
     delete = fixed
     if not fixed and folder.size:
         delete = f"{folder.path} is not empty. Move its mail, or merge it into another folder."
-    elif (
-        not fixed and (mailbox := mailbox_of(library, folder.id)) and not mailbox.gone and not mailbox.status
-    ):
+    elif not fixed and mailbox and not mailbox.gone and not mailbox.status:
         delete = f"{folder.path} has not been read from the server yet. Sync first."
     elif not fixed and any(each.is_within(folder.path) for each in others):
         delete = f"{folder.path} has subfolders. Move or delete them first."
@@ -186,6 +185,8 @@ def rename_branch(library: Library, account: int, old_path: str, new_path: str) 
         if new_path == old_path:
             return None
         if _is_remote(library, account):
+            if any(mailbox_of(library, each.id) for each in branch):
+                _require(why_folders_stay(library, account))
             for top in topmost(folders, account, old_path):
                 _require(_why_fixed(top, folders))
             if new_path.startswith(f"{old_path}/"):

@@ -6,15 +6,14 @@ the mailbox's validity stays the same.
 
 from collections.abc import Callable, Collection, Sequence
 from functools import lru_cache
-from typing import TYPE_CHECKING, NamedTuple, Protocol
+from typing import NamedTuple, Protocol, Self
 
 from mailassist.mail.headers import split_message
 from mailassist.mail.parsing import fingerprint_of
 from mailassist.records import Flags
-
-if TYPE_CHECKING:
-    from mailassist.sources.imap.mailboxes import Layout
-    from mailassist.sources.imap.session import Status
+from mailassist.sources.imap.mailboxes import Layout
+from mailassist.sources.imap.server import Server
+from mailassist.sources.imap.session import Status
 
 SEEN, FLAGGED, ANSWERED, DELETED = "\\Seen", "\\Flagged", "\\Answered", "\\Deleted"
 OnSkip = Callable[[int, str], None]  # It gets the UID of a message that cannot be read, and the reason.
@@ -64,7 +63,7 @@ class Box(Protocol):
     def copies(self, uids: Collection[int]) -> dict[int, Copy]:
         """Looks afresh, and describes those that are there and not flagged for deletion."""
 
-    def uids_since(self, status: "Status") -> set[int]:
+    def uids_since(self, status: Status) -> set[int]:
         """Returns at least all UIDs that have been given out since that status."""
 
     def require_removable(self) -> None:
@@ -79,6 +78,26 @@ class Box(Protocol):
 
 
 class Backend(Protocol):
+    """It belongs to one thread, and is closed by leaving a `with` block."""
+
+    server: Server
+    why_folders_stay: str | None  # This says why no folder may be renamed or deleted, once it is connected.
+
+    def __enter__(self) -> Self: ...
+
+    def __exit__(self, kind: object, error: object, traceback: object) -> None: ...
+
+    def connect(self) -> None: ...
+
+    def interrupt(self) -> None:
+        """Makes a waiting step fail at once. Any thread may call this."""
+
+    @property
+    def can_listen(self) -> bool: ...
+
+    def listen(self, known: Sequence[int] | None, seconds: float, interrupted: Callable[[], bool]) -> None:
+        """Returns when the inbox may differ from this status, when `interrupted` holds, or in time."""
+
     @property
     def can_move(self) -> bool:
         """Says whether a move is one step. If not, it is a copy and a removal."""
@@ -91,14 +110,14 @@ class Backend(Protocol):
     def has_labels(self) -> bool:
         """Says whether folders only show messages that are stored once, so that none may be expunged."""
 
-    def layout(self) -> "Layout": ...
+    def layout(self) -> Layout: ...
 
-    def survey(self, names: Collection[str]) -> dict[str, "Status"]:
+    def survey(self, names: Collection[str]) -> dict[str, Status]:
         """Returns the status of each mailbox that can be read."""
 
-    def look(self, name: str) -> "Status": ...
+    def look(self, name: str) -> Status: ...
 
-    def contents(self, status: "Status", known: set[int], then: "Status | None") -> Contents:
+    def contents(self, status: Status, known: set[int], then: Status | None) -> Contents:
         """Lists the mailbox last looked at. `known` held all its UIDs `then`."""
 
     def box(self, name: str, validity: int, on_skip: OnSkip) -> Box: ...

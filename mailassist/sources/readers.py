@@ -169,6 +169,12 @@ def _read_message_file(
         yield raw.removeprefix(b"\xef\xbb\xbf"), None, flags_in(_bookkeeping(raw))
 
 
+def read_whole(file: File) -> bytes:
+    """Reads a file that is one message. For one that is too large, it returns a stand-in."""
+    chunks = iter(Content(file))
+    return _whole(next(chunks, b""), chunks)
+
+
 def _whole(first: bytes, rest: Iterator[bytes]) -> bytes:
     chunks, size = [first], len(first)
     for chunk in rest:

@@ -88,6 +88,18 @@ def set_mailbox_gone(library: Library, folder: int, gone: bool) -> None:
     unsettle(library, library.column("SELECT message FROM locations WHERE folder = ?", folder))
 
 
+def why_folders_stay(library: Library, account: int) -> str | None:
+    """Says why none of an account's folders may be renamed or deleted, if that is so."""
+    reason: str | None = library.value("SELECT why_folders_stay FROM servers WHERE account = ?", account)
+    return reason
+
+
+def set_why_folders_stay(library: Library, account: int, reason: str | None) -> None:
+    if reason != why_folders_stay(library, account):
+        with library.transaction():
+            library.db.execute("UPDATE servers SET why_folders_stay = ? WHERE account = ?", (reason, account))
+
+
 def save_listed_role(library: Library, folder: int, role: Role | None) -> None:
     library.db.execute("UPDATE mailboxes SET listed_role = ? WHERE folder = ?", (role or "", folder))
 

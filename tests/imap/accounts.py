@@ -7,9 +7,8 @@ from email.message import EmailMessage
 from mailassist.services import filing
 from mailassist.services.accounts import credentials_for, save_account
 from mailassist.services.folders import create_folder
-from mailassist.services.sync.syncer import Syncer
+from mailassist.services.sync.syncer import Syncer, backend_for
 from mailassist.sources.imap.server import Server
-from mailassist.sources.imap.session import Session
 from mailassist.store.folders import all_folders
 from mailassist.store.mail import all_ids, ids_in_folder, summaries
 from tests.imap.dovecot import HOST, PASSWORD
@@ -46,8 +45,8 @@ class Account:
         self.id = save_account(library, name, server, ask=lambda question: PASSWORD)[0].id
 
     def sync(self, *progress, **how):
-        with Session(credentials_for(self.library, self.id)) as session:
-            return Syncer(self.library, self.id, session, self.suggest).sync(*progress, **how)
+        with backend_for(credentials_for(self.library, self.id)) as backend:
+            return Syncer(self.library, self.id, backend, self.suggest).sync(*progress, **how)
 
     def message(self, subject):
         (found,) = (

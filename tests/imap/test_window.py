@@ -18,6 +18,7 @@ from mailassist.store.folders import pin
 from mailassist.store.lessons import filed_ids
 from tests.imap.accounts import with_attachment
 from tests.imap.dovecot import HOST, PASSWORD
+from tests.imap.test_maildir import make
 from tests.mailboxes import filed_by_topic, folder, mail
 
 pytestmark = pytest.mark.qt_log_ignore("This plugin does not support", extend=True)
@@ -236,7 +237,28 @@ def test_automatic_filing_is_turned_on_only_after_its_precision_is_shown(start, 
     assert set(automatic_folders(library, account.id)) == set()
     on_top().accept()
     wait(lambda: page.toggle.text() == "Turn Off")
-    assert set(automatic_folders(library, account.id)) == {garden}
+    (rule,) = automatic_folders(library, account.id).values()
+    assert automatic_folders(library, account.id) == {garden: (rule.since, False, 0)}
+    page.options.click()
+    on_top().also_unread.click()
+    on_top().delay.setValue(3)
+    on_top().accept()
+    wait(lambda: "On, also unread, after 3 days" in [entry.tail for entry in page.list.entries])
+    assert automatic_folders(library, account.id) == {garden: (rule.since, True, 3)}
+
+
+def test_a_maildir_is_added_in_the_same_dialog(start, library, tmp_path, wait):
+    window = start()
+    dialog = window.edit_account()
+    dialog.form.kind.setCurrentIndex(1)
+    assert not dialog.form.host.isVisible() and not dialog.submit.isEnabled()
+    dialog.form.maildir.setText(str(tmp_path))
+    dialog.submit.click()
+    wait(lambda: "has no inbox" in dialog.problem.text())
+    dialog.form.maildir.setText(str(make(tmp_path / "Mail", "new/1.a")))
+    dialog.submit.click()
+    wait(lambda: state_of(window) == "Up to date")
+    assert ([each.name for each in all_accounts(library)], folder(library, "Inbox").size) == (["Maildir"], 1)
 
 
 def test_the_log_undoes_and_confirms(start, account, library, wait):

@@ -40,6 +40,7 @@ class FolderKeeper:
             self._list()
         layout = self._listing()
         set_delimiter(library, run.account, layout.delimiter)
+        remote.set_why_folders_stay(library, run.account, run.backend.why_folders_stay)
         known = {each.name: each for each in remote.mailboxes_of(library, run.account).values()}
         spellings = {name.casefold() for name in self._names} | {name.casefold() for name in layout.left_out}
         vanished = {

@@ -12,10 +12,12 @@ from mailassist.services.sync.events import SyncReport
 from mailassist.services.sync.folders import FolderKeeper
 from mailassist.services.sync.reading import Backlog, Reader, Run
 from mailassist.services.sync.sending import Sender
+from mailassist.sources.backend import Backend
 from mailassist.sources.imap.backend import ImapBackend
+from mailassist.sources.imap.credentials import Credentials
 from mailassist.sources.imap.mailboxes import INBOX_NAME
 from mailassist.sources.imap.server import Refused, SignInFailed
-from mailassist.sources.imap.session import Session as Session
+from mailassist.sources.live_maildir import Maildir
 from mailassist.store import gone, remote, search
 from mailassist.store.accounts import erase_copies, mark_synced
 from mailassist.store.library import Library
@@ -33,13 +35,17 @@ _READ_FIRST = (None, Role.INBOX, Role.ARCHIVE)
 _MOVES_SECONDS, _INBOX_SECONDS = 2, 60
 
 
+def backend_for(credentials: Credentials) -> Backend:
+    return Maildir(credentials.server) if credentials.server.maildir else ImapBackend(credentials)
+
+
 class Syncer:
-    """Belongs to the thread of its library and session. Without `suggest`, it loads a model if need be."""
+    """Belongs to the thread of its library and backend. Without `suggest`, it loads a model if need be."""
 
     def __init__(
-        self, library: Library, account: int, session: Session, suggest: Suggest | None = None
+        self, library: Library, account: int, backend: Backend, suggest: Suggest | None = None
     ) -> None:
-        self._library, self._account, self._session = library, account, session
+        self._library, self._account, self._backend = library, account, backend
         self._filer = AutomaticFiler(library, account, suggest)
         self._retry_at = 0.0
 
@@ -50,10 +56,10 @@ class Syncer:
         """
         library, account = self._library, self._account
         progress("Connecting", 0, 0)
-        self._session.connect()  # This may wait for a password, so it is outside the lock.
-        run = Run(library, account, ImapBackend(self._session), progress)
+        self._backend.connect()  # This may wait for a password, so it is outside the lock.
+        run = Run(library, account, self._backend, progress)
         with account_lock(library, account, progress):
-            if server_of(library, account) != self._session.credentials.server:
+            if server_of(library, account) != self._backend.server:
                 raise SignInFailed("The account's settings have changed. Start the sync again.")
             sweep = _Sweep(run)
             if not inbox_only and time.monotonic() >= self._retry_at:

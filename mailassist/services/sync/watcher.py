@@ -12,11 +12,11 @@ from mailassist.errors import UserError
 from mailassist.progress import Cancelled
 from mailassist.services.automatic import Suggest
 from mailassist.services.sync.events import Event, State, SyncReport
-from mailassist.services.sync.syncer import Syncer
+from mailassist.services.sync.syncer import Syncer, backend_for
 from mailassist.sources.imap.credentials import Credentials
-from mailassist.sources.imap.mailboxes import INBOX_NAME, look
+from mailassist.sources.imap.mailboxes import INBOX_NAME
 from mailassist.sources.imap.server import Refused, SignInFailed, Throttled, Unreachable
-from mailassist.sources.imap.session import TICK_SECONDS, Session
+from mailassist.sources.imap.session import TICK_SECONDS
 from mailassist.store import outbox
 from mailassist.store.library import Library
 from mailassist.store.remote import mailboxes_of
@@ -45,7 +45,7 @@ class Watcher(threading.Thread):
         super().__init__(name=f"watcher-{account}", daemon=True)
         self._folder, self._account, self._tell = folder, account, tell
         self._suggest, self._explain = suggest, explain
-        self._session = Session(credentials)
+        self._backend = backend_for(credentials)
         self._woken, self._stopped = threading.Event(), threading.Event()
         self._delay = FIRST_RETRY_SECONDS
         self._lost_idles = 0
@@ -59,13 +59,13 @@ class Watcher(threading.Thread):
         """Stops at once, which is safe: the journal takes up an interrupted move next time."""
         self._stopped.set()
         self._woken.set()
-        self._session.interrupt()
+        self._backend.interrupt()
 
     def run(self) -> None:
         while not self._stopped.is_set():
             self._woken.clear()
             try:
-                with Library(self._folder) as library, self._session:
+                with Library(self._folder) as library, self._backend:
                     self._watch(library)
             except Cancelled:
                 return
@@ -82,7 +82,7 @@ class Watcher(threading.Thread):
                 self._report_and_wait(State.SIGNED_OUT, "Sync stopped on a fault.", None, error)
 
     def _watch(self, library: Library) -> None:
-        syncer, all_due = Syncer(library, self._account, self._session, self._suggest), 0.0
+        syncer, all_due = Syncer(library, self._account, self._backend, self._suggest), 0.0
         rest, retry, was_roused = TICK_SECONDS, 0.0, False
         while not self._stopped.is_set():
             everything = self._woken.is_set() or time.monotonic() >= all_due
@@ -114,21 +114,20 @@ class Watcher(threading.Thread):
         self._woken.wait(TICK_SECONDS)  # This lets a burst of changes end.
         sleep(start + rest)
         with suppress(Refused):
-            if not is_asked() and self._lost_idles < _MOST_LOST_IDLES and self._session.offers("IDLE"):
+            if not is_asked() and self._lost_idles < _MOST_LOST_IDLES and self._backend.can_listen:
                 self._listen(library, start + seconds - time.monotonic(), is_asked)
                 return not is_asked() and time.monotonic() < start + seconds
         sleep(start + seconds)
         return False
 
     def _listen(self, library: Library, seconds: float, is_asked: Callable[[], bool]) -> None:
-        known = [m.status for m in mailboxes_of(library, self._account).values() if m.name == INBOX_NAME]
-        if look(self._session, INBOX_NAME) in known:
-            try:
-                self._session.idle(seconds, is_asked)
-            except Unreachable:
-                self._lost_idles += 1
-                raise
-            self._lost_idles = 0
+        known = (m.status for m in mailboxes_of(library, self._account).values() if m.name == INBOX_NAME)
+        try:
+            self._backend.listen(next(known, None), seconds, is_asked)
+        except Unreachable:
+            self._lost_idles += 1
+            raise
+        self._lost_idles = 0
 
     def _progress(self, stage: str, done: int, total: int) -> None:
         if self._stopped.is_set():

@@ -3,11 +3,13 @@
 None of them can touch a UID that it was not given.
 """
 
-from collections.abc import Collection, Sequence
+from collections.abc import Callable, Collection, Sequence
 from contextlib import suppress
+from typing import Self
 
 from mailassist.records import Flags
 from mailassist.sources.backend import Contents, OnSkip
+from mailassist.sources.imap.credentials import Credentials
 from mailassist.sources.imap.fetching import Fetcher, flags_in
 from mailassist.sources.imap.mailboxes import INBOX_NAME, Layout, look, read_layout, survey
 from mailassist.sources.imap.server import Refused
@@ -50,8 +52,30 @@ class ImapBox(Fetcher):
 
 
 class ImapBackend:
-    def __init__(self, session: Session) -> None:
-        self._session = session
+    why_folders_stay: str | None = None
+
+    def __init__(self, credentials: Credentials) -> None:
+        self.server, self._session = credentials.server, Session(credentials)
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, kind: object, error: object, traceback: object) -> None:
+        self._session.__exit__(kind, error, traceback)
+
+    def connect(self) -> None:
+        self._session.connect()
+
+    def interrupt(self) -> None:
+        self._session.interrupt()
+
+    @property
+    def can_listen(self) -> bool:
+        return self._session.offers("IDLE")
+
+    def listen(self, known: Sequence[int] | None, seconds: float, interrupted: Callable[[], bool]) -> None:
+        if self.look(INBOX_NAME) == known:
+            self._session.idle(seconds, interrupted)
 
     @property
     def can_move(self) -> bool:

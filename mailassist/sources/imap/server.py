@@ -29,6 +29,7 @@ class Server:
     keyring_entry: str = ""  # set when the account is added
     fingerprint: str = ""  # With this SHA-256 fingerprint, one certificate is trusted and no other.
     folders: str = "own"  # one of FOLDER_CHOICES
+    maildir: str = ""  # If this path is set, the mail is on this computer, and the other fields are unused.
 
 
 class Unreachable(UserError):

@@ -26,6 +26,8 @@ CREATE INDEX folder_changes_by_batch ON folder_changes (batch);
 CREATE INDEX folder_changes_by_folder ON folder_changes (folder);
 CREATE INDEX open_folder_changes ON folder_changes (id) WHERE state IN ('pending', 'started');
 
+ALTER TABLE servers ADD COLUMN why_folders_stay TEXT;  -- set if none may be renamed or deleted
+
 -- The role that the server last gave it, or '' for none. Only a change overrides the user's choice.
 ALTER TABLE mailboxes ADD COLUMN listed_role TEXT;
 UPDATE mailboxes SET listed_role = 'archive' WHERE folder IN (SELECT id FROM folders WHERE role = 'archive');
