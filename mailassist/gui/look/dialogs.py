@@ -107,7 +107,7 @@ def ask_until(parent: QWidget, then: Callable[[int], object]) -> Dialog:
     field = QDateEdit(today.addDays(1))
     field.setCalendarPopup(True)
     field.setMinimumDate(today.addDays(1))
-    field.setDisplayFormat("yyyy-MM-dd")
+    field.setDisplayFormat("d MMMM yyyy")
     field.setAccessibleName(tr("The day it comes back"))
 
     def choose(day: QDate) -> None:
@@ -128,5 +128,4 @@ def ask_until(parent: QWidget, then: Callable[[int], object]) -> Dialog:
     dialog.accepted.connect(lambda: then(field.date().startOfDay().toSecsSinceEpoch()))
     dialog.open()
     field.setFocus()
-    field.setSelectedSection(QDateEdit.Section.DaySection)
     return dialog

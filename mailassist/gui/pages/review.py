@@ -12,7 +12,7 @@ from mailassist.gui.commands import Handlers
 from mailassist.gui.context import Context
 from mailassist.gui.folder_picker import FolderPicker
 from mailassist.gui.look.dialogs import ask_until
-from mailassist.gui.look.theme import font
+from mailassist.gui.look.painting import line_height
 from mailassist.gui.look.widgets import Button, Line, action_button, column, icon_button, panel, row, tip
 from mailassist.gui.pages.page import Page
 from mailassist.gui.pages.review_list import Candidate, Group, Kind, ReviewList, Row, grouped
@@ -32,9 +32,7 @@ _KEY = "review"
 class ReviewPage(Page):
     def __init__(self, context: Context) -> None:
         commands = context.commands
-        self.list, self.preview = ReviewList(context.session), ReadingPane(context)
-        self.preview.topics.hide()
-        self.preview.body.setFont(font(0.94))
+        self.list, self.preview = ReviewList(context.session), ReadingPane(context, is_preview=True)
         self.scope, self.reason = Line(tone="muted", scale=0.92), Line(tone="muted", scale=0.92)
         ways_out = row(
             action_button(commands.move, "folder-move", tr("Other folder")),
@@ -44,14 +42,16 @@ class ReviewPage(Page):
             None,
             self.scope,
             spacing=2,
-            margins=(12, 5, 20, 0),
+            margins=(12, 4, 20, 4),
         )
-        why = panel(row(self.reason, margins=(20, 8, 14, 8)), "above")
+        toolbar, why = panel(ways_out, "above"), panel(row(self.reason, margins=(20, 0, 14, 0)), "above")
+        for each in (toolbar, why):
+            each.setFixedHeight(line_height() + 20)
         self._beside = panel(column(why, self.preview, spacing=0))
         columns = QSplitter(handleWidth=1, childrenCollapsible=False)
-        columns.addWidget(panel(column(ways_out, self.list, spacing=0)))
+        columns.addWidget(panel(column(toolbar, self.list, spacing=0)))
         columns.addWidget(self._beside)
-        columns.setSizes([550, 494])
+        columns.setSizes([620, 424])
         columns.setFocusProxy(self.list)
         super().__init__(context, tr("Review"), columns)
 
@@ -73,6 +73,8 @@ class ReviewPage(Page):
             shortcut.activated.connect(button.click)
             button.setToolTip(tip(shortcut.key().toString(QKeySequence.SequenceFormat.NativeText)))
             self.tools.addWidget(button)
+        self.propose = Button(tr("Propose Folders"), commands.propose.trigger, "primary")
+        self.tools.addWidget(self.propose)
         self.list.accepted.connect(lambda group: self._accept(group.ticked, group))
         self.list.opened.connect(self._open)
         self.list.moved.connect(self._follow_cursor)
@@ -200,6 +202,9 @@ class ReviewPage(Page):
         sure = len(self._sure())
         self.all_sure.setText(tr("File All Sure ({n:,})", n=sure))
         self.all_sure.setEnabled(bool(sure))
+        has_no_folders = bool(self.groups) and not any(each.verdict.suggestions for each in self._candidates)
+        self.propose.setVisible(has_no_folders)
+        self.all_sure.setHidden(has_no_folders)
         if not self.isVisible():
             return
         group, member = self.list.current or (None, None)
@@ -277,6 +282,8 @@ class ReviewPage(Page):
                 kept.append(member.message.id)
             elif folder := folder_with_role(self.session.folders.values(), member.message.account, ROLES[to]):
                 filings.append((member.message.id, folder.id))
+            else:  # The folder has gone since, and is made again.
+                self.context.filer.file([member.message.id], ROLES[to], chooser=chooser)
         if filings:
             self.context.filer.file_each(filings, chooser)
         if kept:

@@ -263,7 +263,8 @@ class ReviewPainter(RowPainter):
                 0, 0, -8 - draw_pill(painter, area, "unsure", tr("Not sure"), "", "warn", "warn_soft"), 0
             )
         area.adjust(draw_text(painter, area, title, face=strong()) + 10, 0, 0, 0)
-        draw_text(painter, area, self._model.describe(group), "muted", font(0.92))
+        if area.width() > 5 * line_height():
+            draw_text(painter, area, self._model.describe(group), "muted", font(0.92))
 
     def _draw_member(self, painter: QPainter, area: QRect, group: Group, member: Candidate) -> None:
         message, unit, is_wide = member.message, line_height(), area.width() > _WIDE_ROW
@@ -272,8 +273,8 @@ class ReviewPainter(RowPainter):
             area.adjust(0, 0, -units * unit, 0)
             return QRect(area.right() + 8, area.top(), units * unit - 8, area.height())
 
-        if group.kind is not Kind.KEPT:
-            draw_text(painter, take(3), member.share, "good" if member.sure else "muted", font(0.9), RIGHT)
+        share = "" if group.kind is Kind.KEPT else member.share
+        draw_text(painter, take(3), share, "good" if member.sure else "muted", font(0.9), RIGHT)
         if group.kind in (Kind.SENDER, Kind.OTHER_SENDERS):
             to = self._model.name_of(member.destination)
             draw_text(painter, take(6), to, "good" if member.sure else "muted", font(0.9), RIGHT)

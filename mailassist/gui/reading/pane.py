@@ -1,5 +1,6 @@
 """The open message, and the commands that move no mail."""
 
+import re
 from collections.abc import Callable
 from functools import partial
 from typing import NamedTuple
@@ -32,6 +33,7 @@ from mailassist.services.triage import kept_until, reply_link
 
 _LONGEST_SUBJECT = 160
 _MOST_RECIPIENTS = 40
+_WRAPPED_LINE = re.compile(r"^([^>\s].{54,79})\n(?=[^\W\d_])", re.MULTILINE)
 _TOPICS_PATIENCE_MS = 200
 
 
@@ -79,7 +81,7 @@ class Header(QWidget):
             action_button(commands.unread, "unread"),
             action_button(commands.flag, "flag"),
         )
-        top = row(self.subject, spacing=0)
+        top = row(self.subject, spacing=2)
         top.setStretch(0, 1)
         for button in (self.reply, self.unread, self.flag):
             top.addWidget(button, 0, Qt.AlignmentFlag.AlignTop)
@@ -124,8 +126,11 @@ def open_message(library: Library, message: int) -> Opened:
 
 
 class ReadingPane(QWidget):
-    def __init__(self, context: Context) -> None:
+    """Shows the open message. A preview is narrow, so it has no tags and wraps plain text anew."""
+
+    def __init__(self, context: Context, is_preview: bool = False) -> None:
         super().__init__()
+        self._is_preview = is_preview
         self._session = context.session
         self._open_key, self._topics_key = f"open {id(self)}", f"topics {id(self)}"
         self.header = Header(context)
@@ -142,6 +147,7 @@ class ReadingPane(QWidget):
         self.placeholder = Placeholder(panel(message))
         self.setLayout(column(self.placeholder))
         self.setMinimumWidth(340)
+        self.topics.setHidden(is_preview)
         self.opened: Opened | None = None
         self.summary: Summary | None = None
         self._overdue = QTimer(self, interval=_TOPICS_PATIENCE_MS, singleShot=True)
@@ -195,6 +201,8 @@ class ReadingPane(QWidget):
         is_trimmed = self.on_server.show_message(opened.id, display.attachments)
         self.attachments.show_attachments([] if is_trimmed else display.attachments)
         self.placeholder.show_content()
+        if self._is_preview:
+            display = display._replace(text=_WRAPPED_LINE.sub(r"\1 ", display.text))
         self.body.show_display(display)
 
     def _follow_fetch(self, message: int) -> None:
@@ -202,7 +210,7 @@ class ReadingPane(QWidget):
             self.reload()
 
     def _describe(self) -> None:
-        if self.opened and self.summary and self.opened.id == self.summary.id and not self.topics.isHidden():
+        if self.opened and self.summary and self.opened.id == self.summary.id and not self._is_preview:
             self._overdue.start()
             task = on_kept(Describer, Describer.topics)
             self._session.runner.run(
