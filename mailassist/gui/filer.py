@@ -51,7 +51,7 @@ class Filer(QObject):
         )
 
     def merge(self, folder: Folder, into: Folder) -> None:
-        self.file_with(merge_folder, folder, into)
+        self.file_with(merge_folder, folder, into, title=tr("Merging"))
 
     def keep(self, ids: Sequence[int], kept: bool = True, until: int | None = None) -> None:
         self._undone.clear()

@@ -7,6 +7,7 @@ from itertools import accumulate
 from mailassist.errors import UserError
 from mailassist.mail.addresses import parse_sender
 from mailassist.mail.headers import one_line
+from mailassist.progress import Progress, silent
 from mailassist.records import Batch, Change, Chooser, Folder, FolderChange, Limits, Move, Role
 from mailassist.store import folders as stored
 from mailassist.store import journal
@@ -194,7 +195,7 @@ def rename_branch(library: Library, account: int, old_path: str, new_path: str) 
         return _rename(library, account, {each.id: new_path + each.path[len(old_path) :] for each in branch})
 
 
-def merge_folder(library: Library, folder: Folder, into: Folder) -> Batch:
+def merge_folder(library: Library, folder: Folder, into: Folder, progress: Progress = silent) -> Batch:
     """Moves a folder's mail, pins and subfolders into another and deletes it, as one step of undo."""
     with library.transaction():
         folder, into = stored.folder_by_id(library, folder.id), stored.folder_by_id(library, into.id)
@@ -219,7 +220,7 @@ def merge_folder(library: Library, folder: Folder, into: Folder) -> Batch:
                 held_by = stored.placements_of(library, message)
                 moves.append(Move(message, each.id, heir, True, heir not in held_by, held_by[each.id]))
             deletions.append(FolderChange(each.id, Change.DELETE, each.path, path, heir))
-        return journal.record(library, moves, Chooser.GROUP, renames + deletions[::-1])
+        return journal.record(library, moves, Chooser.GROUP, renames + deletions[::-1], progress)
 
 
 def delete_folder(library: Library, folder: Folder) -> Batch:

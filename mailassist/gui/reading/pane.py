@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable
+from dataclasses import replace
 from functools import partial
 from typing import NamedTuple
 
@@ -202,7 +203,7 @@ class ReadingPane(QWidget):
         self.attachments.show_attachments([] if is_trimmed else display.attachments)
         self.placeholder.show_content()
         if self._is_preview:
-            display = display._replace(text=_WRAPPED_LINE.sub(r"\1 ", display.text))
+            display = replace(display, text=_WRAPPED_LINE.sub(r"\1 ", display.text))
         self.body.show_display(display)
 
     def _follow_fetch(self, message: int) -> None:
