@@ -3,6 +3,7 @@
 import json
 import re
 import sys
+import time
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
@@ -20,7 +21,7 @@ message_id_type.name = "message id"
 # Mail must not be able to send escape sequences to the terminal, or to reverse what follows it on a line.
 _CONTROLS = re.compile("[\0-\x08\x0b-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069]")
 _CONTROLS_IN_JSON = re.compile("[\x7f-\x9f\u2028-\u202e\u2066-\u2069]")
-_to_json = json.JSONEncoder(ensure_ascii=False, check_circular=False).encode
+to_json = json.JSONEncoder(ensure_ascii=False, check_circular=False).encode
 
 
 def library_folder() -> Path:
@@ -38,9 +39,13 @@ def harmless(text: str) -> str:
     return _CONTROLS.sub("\ufffd", text)
 
 
-def print_json(*records: dict[str, object]) -> None:
-    lines = "\n".join(map(_to_json, records))
-    lines = _CONTROLS_IN_JSON.sub(lambda found: f"\\u{ord(found[0]):04x}", lines)
+def print_json(record: dict[str, object]) -> None:
+    print_json_text(to_json(record))
+
+
+def print_json_text(lines: str) -> None:
+    if not lines.isascii() or "\x7f" in lines:
+        lines = _CONTROLS_IN_JSON.sub(lambda found: f"\\u{ord(found[0]):04x}", lines)
     sys.stdout.buffer.write(lines.encode(errors="replace") + b"\n")
 
 
@@ -82,8 +87,16 @@ def _bar() -> Iterator[Progress]:
         progress.TaskProgressColumn(),
         progress.TimeElapsedColumn(),
     )
-    with progress.Progress(*columns, console=Console(stderr=True), transient=True) as bar:
-        task = bar.add_task("Starting", total=None)
-        yield lambda stage, done, total: bar.update(
-            task, description=harmless(stage), completed=done, total=total or None
-        )
+    # Drawing from a thread of its own would keep worker processes from starting by a fork.
+    with progress.Progress(*columns, console=Console(stderr=True), transient=True, auto_refresh=False) as bar:
+        task, drawn = bar.add_task("Starting", total=None), 0.0
+
+        def report(stage: str, done: int, total: int) -> None:
+            nonlocal drawn
+            if time.monotonic() > drawn + 0.1 or stage != bar.tasks[0].description:
+                bar.update(
+                    task, description=harmless(stage), completed=done, total=total or None, refresh=True
+                )
+                drawn = time.monotonic()
+
+        yield report

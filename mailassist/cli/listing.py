@@ -1,11 +1,25 @@
 """`list`, and the way that any command prints messages."""
 
-from collections.abc import Sequence
+import json
+import sys
+from collections.abc import Callable, Sequence
 from datetime import UTC, datetime, timedelta
+from itertools import pairwise
+from json.encoder import encode_basestring as quoted
+from typing import Any
 
 import click
 
-from mailassist.cli.common import account_option, json_option, open_library, print_json, print_text, say
+from mailassist.cli.common import (
+    account_option,
+    json_option,
+    open_library,
+    print_json,
+    print_json_text,
+    print_text,
+    say,
+    to_json,
+)
 from mailassist.services.folders import folders_named
 from mailassist.services.library import (
     Library,
@@ -14,12 +28,13 @@ from mailassist.services.library import (
     all_folders,
     all_ids,
     ids_in_folders,
+    listing_rows,
     original_or_empty,
-    summaries,
 )
 
-_PAGE = 1000
-_FLAG = {None: None, 0: False, 1: True}
+_FIRST_PAGE, _PAGE = 1000, 20_000
+_FLAG = {None: "null", 0: "false", 1: "true"}
+_Rows = list[tuple[Any, ...]]
 _EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
 
 full_option = click.option("--full", is_flag=True, help="Add each message's text, keywords and tags.")
@@ -34,14 +49,16 @@ def list_messages(folder: str | None, account: str | None, full: bool, as_json: 
     """List messages, newest first."""
     with open_library() as library:
         only = account_id(library, account)
-        if folder is not None:
-            ids = ids_in_folders(library, [each.id for each in folders_named(library, folder, only)])
-        elif only:
-            ids = ids_in_folders(library, [each.id for each in all_folders(library) if each.account == only])
-        else:
-            ids = all_ids(library)
         if not all_accounts(library):
             say(f"The library in {library.folder} is empty. `mailassist import PATH` adds mail.")
+        if folder is not None:
+            ids = ids_in_folders(library, [each.id for each in folders_named(library, folder, only)])
+        else:
+            # The newest are printed before the rest are looked up, which takes a while in a large library.
+            newest = all_ids(library, only, _FIRST_PAGE)
+            print_messages(library, newest, full, as_json)
+            printed = set(newest)
+            ids = [each for each in all_ids(library, only) if each not in printed]
         print_messages(library, ids, full, as_json)
 
 
@@ -50,44 +67,65 @@ def iso_date(seconds: int | None) -> str | None:
 
 
 def print_messages(library: Library, ids: Sequence[int], full: bool, as_json: bool) -> None:
-    from rich.cells import set_cell_size  # Chinese and emoji take two columns
-
+    lines_of = _json_lines if as_json else _text_lines
     accounts = {account.id: account.name for account in all_accounts(library)}
-    paths = {folder.id: folder.path for folder in all_folders(library)}
-    if full:
-        from mailassist.mail.parsing import parse_message
-        from mailassist.services.tags import Describer
+    paths = {str(folder.id): folder.path for folder in all_folders(library)}
+    describe = _describer(library) if full and ids else None
+    pages = pairwise([0, *range(_FIRST_PAGE, len(ids), _PAGE), len(ids)])
+    for rows in (listing_rows(library, ids[start:stop]) for start, stop in pages):
+        lines = lines_of(rows, accounts, lambda folders: [paths.get(each, "") for each in folders.split(",")])
+        if describe:
+            for row, line in zip(rows, lines, strict=True):
+                _print_in_full(line, *describe(row[0]), as_json)
+        elif lines:
+            (print_json_text if as_json else print_text)("\n".join(lines))
+            sys.stdout.flush()
 
-        describer = Describer(library)
-    for start in range(0, len(ids), _PAGE):
-        for message in summaries(library, ids[start : start + _PAGE]):
-            date = iso_date(message.date)
-            folders = [paths[folder] for folder in message.folders if folder in paths]
-            record: dict[str, object] = {
-                "id": message.id,
-                "account": accounts[message.account],
-                "message_id": message.message_id,
-                "folders": folders,
-                "subject": message.subject,
-                "from": message.sender,
-                "date": date,
-                "problem": message.problem,
-                "unread": _FLAG[message.unread],
-                "flagged": _FLAG[message.flagged],
-                "answered": _FLAG[message.answered],
-            }
-            if full:
-                parsed = parse_message(original_or_empty(library, message.id))
-                keywords = describer.keywords(parsed)
-                tags = [tag.name for tag in describer.tags(message.id, parsed)]
-                record |= {"body": parsed.body, "keywords": keywords, "tags": tags}
-            if as_json:
-                print_json(record)
-                continue
-            print_text(
-                f"{message.id:>6}  {date or '':10.10}  {set_cell_size(', '.join(folders), 20)}  "
-                f"{message.sender:28.28}  {message.subject}"
-            )
-            if full:
-                print_text(f"Keywords: {', '.join(keywords)}\nTags: {', '.join(tags)}")
-                print_text(f"\n{parsed.body.strip()}\n")
+
+def _json_lines(rows: _Rows, accounts: dict[int, str], paths_of: Callable[[str], list[str]]) -> list[str]:
+    """Fills in a template, since encoding a dictionary for each message takes three times as long."""
+    names = {account: quoted(name) for account, name in accounts.items()}
+    places = {folders: to_json(paths_of(folders)) for folders in {row[3] for row in rows}}
+    return [
+        f'{{"id": {message}, "account": {names.get(account, "null")}, '
+        f'"message_id": {"null" if name is None else quoted(name)}, "folders": {places[folders]}, '
+        f'"subject": {quoted(subject)}, "from": {quoted(sender)}, '
+        f'"date": {quoted(date) if date else "null"}, '
+        f'"problem": {quoted(problem) if problem else "null"}, "unread": {_FLAG[unread]}, '
+        f'"flagged": {_FLAG[flagged]}, "answered": {_FLAG[answered]}}}'
+        for message, account, name, folders, subject, sender, date, problem, unread, flagged, answered in rows
+    ]
+
+
+def _text_lines(rows: _Rows, _: dict[int, str], paths_of: Callable[[str], list[str]]) -> list[str]:
+    from rich.cells import set_cell_size  # Chinese and emoji take two columns.
+
+    places = {
+        folders: set_cell_size(", ".join(paths_of(folders)), 20) for folders in {row[3] for row in rows}
+    }
+    return [
+        f"{message:>6}  {date or '':10.10}  {places[folders]}  {sender:28.28}  {subject}"
+        + (f"  [{problem}]" if problem else "")
+        for message, _, _, folders, subject, sender, date, problem, _, _, _ in rows
+    ]
+
+
+def _describer(library: Library) -> Callable[[int], tuple[str, list[str], list[str]]]:
+    """Makes the function that gives a message's text, keywords and tags. It is slow to import."""
+    from mailassist.mail.parsing import parse_message
+    from mailassist.services.tags import Describer
+
+    describer = Describer(library)
+
+    def describe(message: int) -> tuple[str, list[str], list[str]]:
+        parsed = parse_message(original_or_empty(library, message))
+        return parsed.body, describer.keywords(parsed), [tag.name for tag in describer.tags(message, parsed)]
+
+    return describe
+
+
+def _print_in_full(line: str, body: str, keywords: list[str], tags: list[str], as_json: bool) -> None:
+    if as_json:
+        print_json(json.loads(line) | {"body": body, "keywords": keywords, "tags": tags})
+    else:
+        print_text(f"{line}\nKeywords: {', '.join(keywords)}\nTags: {', '.join(tags)}\n\n{body.strip()}\n")

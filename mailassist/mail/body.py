@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from datetime import datetime
 from urllib.parse import unquote
 
-from mailassist.mail.formats import Event, unwrap
+from mailassist.mail.formats import Appointment, unwrap
 from mailassist.mail.headers import decode, header_text, split_message
 from mailassist.mail.html import html_to_text, without_padding
 from mailassist.mail.message import MAX_ENCLOSURE_DEPTH, MAX_TEXT_BYTES, Unreadable
@@ -110,7 +110,7 @@ def _joined(parts: list[Part]) -> str:
     return joined
 
 
-def event_text(event: Event, said: str) -> str:
+def event_text(event: Appointment, said: str) -> str:
     """Writes out what an invitation adds to the text that was `said` around it."""
     start = event.start
     when = f"{start:%Y-%m-%d %H:%M %Z}".strip() if isinstance(start, datetime) else str(start or "")

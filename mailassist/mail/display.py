@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from mailassist.mail.body import attachments, decoded, plain_text, text_parts
 from mailassist.mail.file_names import UniqueNames, safe_name
-from mailassist.mail.formats import Event, events
+from mailassist.mail.formats import Appointment, events
 from mailassist.mail.headers import decode, header_text, split_message
 from mailassist.mail.html import is_too_intricate, sanitise
 from mailassist.mail.message import MAX_TEXT_BYTES
@@ -31,7 +31,7 @@ class Display:
     pictures: dict[str, bytes] = field(default_factory=dict)  # by what follows "cid:" in the HTML
     attachments: list[Attachment] = field(default_factory=list)
     blocked_pictures: int = 0
-    events: list[Event] = field(default_factory=list)
+    events: list[Appointment] = field(default_factory=list)
 
 
 def render(raw: bytes) -> Display:

@@ -23,14 +23,22 @@ _ENCRYPTED = ("application/pgp-encrypted", "application/x-microsoft-rpmsg-messag
 # Gateways relabel these as application/octet-stream.
 _TYPES_BY_NAME = {"smime.p7m": _SMIME[0], "winmail.dat": _TNEF[0], "win.dat": _TNEF[0]}
 _CONVERTED_BODY = "rtf-body.rtf"  # readpst gives a message's own text this name.
+_MAX_COPIED = 2**32
+_FOLD = re.compile(r"\r?\n[ \t]")
+_PROPERTY = re.compile(r"^[A-Za-z-]++[;:].*", re.MULTILINE)
+# A time zone's rules are followed from 1601 on, which only a yearly rule can afford.
+_YEARLY_RULE = re.compile(r"RRULE:(?=.*FREQ=YEARLY)(?:[A-Z]++=[\w+-]++;?)++", re.IGNORECASE)
+_MAX_RULES = 40
 _MAX_OPENED = 5  # Real mail has one or two, and each takes a while.
+_RTF_FONT = re.compile(r"(\\f\d{1,5})[^;{}]{0,100}?(\\fcharset\d{1,3})")
+_RTF_LINK = re.compile(r"(?<=\\fld)inst(?=\{)", re.IGNORECASE)
 _RTF_CODE_PAGE = re.compile(r"\\ansicpg(\d{3,5})")
 
 # Its warnings would quote mail on the terminal and in the log.
 logging.getLogger("tnefparse").setLevel(logging.CRITICAL)
 
 
-class Event(NamedTuple):
+class Appointment(NamedTuple):
     title: str
     start: date | None  # A datetime, unless the event lasts all day.
     end: date | None
@@ -57,7 +65,7 @@ def unwrap(root: Part, depth: int = MAX_ENCLOSURE_DEPTH) -> Part:
     return root
 
 
-def events(root: Part) -> list[Event]:
+def events(root: Part) -> list[Appointment]:
     """Lists the events of the message's first calendar. An invitation often carries the same one twice."""
     calendars = [
         p for p in root.leaves() if p.content_type in _CALENDARS or p.filename.lower().endswith(".ics")
@@ -90,7 +98,12 @@ def _open_smime(part: Part, has_text: bool) -> list[Part]:
 def _open_tnef(part: Part, has_text: bool) -> list[Part]:
     from tnefparse import TNEF
 
-    tnef = TNEF(part.content(), do_checksum=False)
+    data, offset, count = part.content(), 6, 0
+    while offset < len(data):  # The library copies the rest of the file for each of its records.
+        offset += 11 + int.from_bytes(data[offset + 5 : offset + 9], "little")
+        if (count := count + 1) * len(data) > _MAX_COPIED:
+            return []
+    tnef = TNEF(data, do_checksum=False)
     files = [_tnef_file(each, tnef.codepage or "") for each in tnef.attachments if each.data]
     if has_text:  # Outlook sends the same text outside the wrapper too.
         texts = [_text_part("")]
@@ -122,6 +135,10 @@ def _rtf_text(data: bytes) -> str:
     from striprtf.striprtf import rtf_to_text
 
     source = data[:MAX_RICH_BYTES].decode("latin-1")
+    # The library's patterns for links and fonts can take hours, so it gets no links and a tidy font table.
+    fonts = "".join(f"{{{font}{charset} x;}}\n" for font, charset in _RTF_FONT.findall(source))
+    source = _RTF_LINK.sub("inst ", source).replace("\\fonttbl", "\\*\\fonts")
+    source = source.replace("\\*\\fonts", f"\\fonttbl{fonts}}}{{\\*\\fonts", 1)
     page = _RTF_CODE_PAGE.search(source, 0, 200)
     text: str = rtf_to_text(source, encoding=f"cp{page[1] if page else 1252}", errors="replace")
     # RTF writes an emoji as two halves.
@@ -133,15 +150,18 @@ def _text_part(text: str | bytes, kind: str = "text/plain", charset: str | None 
     return Part(kind, {"charset": "utf-8" if isinstance(text, str) else charset or ""}, lambda: data)
 
 
-def _events(part: Part) -> list[Event]:
+def _events(part: Part) -> list[Appointment]:
     if len(data := part.content()) > MAX_RICH_BYTES:
         return []
     from icalendar import Calendar
+    from icalendar.timezone import tzp
 
-    calendar = Calendar.from_ical(decode(data, part.parameters.get("charset", "")).strip().encode())
+    tzp.use_default()  # It would otherwise keep an earlier message's time zone of the same name.
+    text = _mended(decode(data, part.parameters.get("charset", "")))
+    calendar = Calendar.from_ical(text.encode(), multiple=True)[0]
     is_cancellation = str(calendar.get("method", "")).upper() == "CANCEL"
     return [
-        Event(
+        Appointment(
             title=one_line(str(event.get("summary", ""))),
             start=(start := _moment(event, "dtstart") or _moment(event, "due")),
             end=_moment(event, "dtend") or _after_duration(event, start),
@@ -152,6 +172,27 @@ def _events(part: Part) -> list[Event]:
         )
         for event in (calendar.walk("vevent") + calendar.walk("vtodo"))[:MAX_EVENTS]
     ]
+
+
+def _mended(calendar: str) -> str:
+    """Drops stray lines and closes what a cut left open, since either makes the library give up."""
+    lines: list[str] = []
+    opened: list[str] = []
+    rules = 0
+    for line in map(str.rstrip, _PROPERTY.findall(_FOLD.sub("", calendar))):
+        name, _, value = line.upper().partition(":")
+        if name == "BEGIN":
+            opened.append(value)
+        elif not opened:
+            continue
+        elif name == "END":
+            opened.pop()
+        elif name.startswith("RRULE") and opened[-1] != "VEVENT":
+            rules += 1
+            if rules > _MAX_RULES or not _YEARLY_RULE.fullmatch(line):
+                continue
+        lines.append(line)
+    return "\r\n".join([*lines, *(f"END:{name}" for name in reversed(opened)), ""])
 
 
 def _moment(event: Any, name: str) -> Any:

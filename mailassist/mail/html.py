@@ -71,6 +71,7 @@ _PLAIN_DECLARATION = re.compile(r"\s*+([a-z-]++)\s*+:(?:rgba?\([\d\s,.%]*+\)|[\w
 _LINK = re.compile(r"https?://|mailto:", re.I)
 _ALLOWED_STYLES = frozenset(_STYLES.split())
 _SOURCELESS_PICTURE = re.compile(r'<img(?![^<>]* src="cid:)([^<>]*+)>')
+_DESCRIPTION = re.compile(r"""\salt=(?:"([^"<>]{1,500}+)"|'([^'<>]{1,500}+)')""", re.IGNORECASE)
 _ALT = re.compile(r' alt="([^"]*+)"')
 
 
@@ -160,7 +161,8 @@ def without_padding(text: str) -> str:
 
 
 def html_to_text(html: str) -> str:
-    texts, tags = split_markup(_ENDLESS_NUMBER.sub("\ufffd", html))
+    html = _ENDLESS_NUMBER.sub("\ufffd", html)
+    texts, tags = split_markup(html)
     pieces, is_preformatted = [unescape(texts[0])], False
     for tag, text in zip(tags, texts[1:], strict=True):
         if tag and (mark := _BREAKS.get(tag := tag.lower())):
@@ -170,7 +172,9 @@ def html_to_text(html: str) -> str:
             pieces.append(unescape(text.replace("\n", "\1") if is_preformatted else text))
     text = " ".join(without_padding("".join(pieces)).split())
     text = _LINE_BREAK.sub("\n", _PARAGRAPH_BREAK.sub("\n\n", text))
-    return text.replace(" \n", "\n").replace("\n\n\n", "\n\n").strip()
+    text = text.replace(" \n", "\n").replace("\n\n\n", "\n\n").strip()
+    # A message that is all pictures says only what their descriptions do.
+    return text or " ".join(unescape(" ".join(map("".join, _DESCRIPTION.findall(html)))).split())
 
 
 def sanitise(html: str, content_ids: Collection[str]) -> tuple[str, set[str], int]:

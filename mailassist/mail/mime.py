@@ -1,5 +1,6 @@
 """A message's MIME tree. fast-mail-parser reads sound mail, and the standard library the damaged rest."""
 
+import binascii
 import re
 from collections.abc import Callable
 from contextlib import suppress
@@ -36,6 +37,7 @@ _MEDIA_TYPE = re.compile(r"\s*+([\w.+-]++/[\w.+-]++)")
 _PARAMETER = re.compile(r"""[;\s](charset|format|delsp)\s*+=\s*+["']?(?:3d)?([\w.:-]*+)""")
 # Mailing lists append plain text to a base64 body, below a blank line or a rule.
 _FOOTER = re.compile(rb"\n(?:\r?\n[A-Za-z0-9+/=]*+[ \t]*+[^\s]|--|__)")
+_PADDED_BREAK = re.compile(rb"=[ \t]++(?=\r?\n)")
 _BOUNDARY = re.compile(rb'boundary(?:\*\d?\*?)?\s*+=\s*+"?([^"\r\n;]{0,70})', re.IGNORECASE)
 
 
@@ -189,6 +191,12 @@ def _standard_content(node: StandardPart) -> bytes:
     if str(node.get("content-transfer-encoding", "")).strip().lower() == "base64":
         text = str(node.get_payload()).strip().encode("ascii", "replace")
         return b"".join(map(from_base64, _FOOTER.split(text, 1)[0].split(b"=")))
+    if node.get("content-transfer-encoding", "").lower() == "quoted-printable":
+        del node["content-transfer-encoding"]  # Python would miss a soft line break with blanks after it.
+        quoted = node.get_payload(decode=True)
+        node["content-transfer-encoding"] = "quoted-printable"
+        assert isinstance(quoted, bytes)
+        return binascii.a2b_qp(_PADDED_BREAK.sub(b"=", quoted))
     data = node.get_payload(decode=True)
     assert isinstance(data, bytes)
     return data

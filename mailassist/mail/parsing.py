@@ -33,7 +33,7 @@ from mailassist.mail.mime import Part, parse_tree
 _IDENTIFYING = (b"message-id", b"from", b"to", b"cc", b"subject", b"date", b"content-type")
 _FROM_QUOTING = re.compile(rb"\n>++From ")
 _CLOCK_ERROR = 7 * 86400
-_PGP_MESSAGE = re.compile(r"\s*+-----BEGIN PGP MESSAGE-----(?:.*?-----END PGP MESSAGE-----|.*)", re.DOTALL)
+_PGP_MESSAGE = re.compile(r"(?ms)^-----BEGIN PGP MESSAGE-----(?:.*?-----END PGP MESSAGE-----|.*)")
 _BULK_FIELDS = frozenset(b"list-id list-unsubscribe mailing-list feedback-id x-campaign x-campaignid".split())
 _UNATTENDED = re.compile(
     r"[^@]{0,40}?(?:no[-_.]?reply|do[-_.]?not[-_.]?reply)|(?:news(?:letters?)?|notifications?|alerts?)@"
@@ -59,8 +59,8 @@ def parse_message(raw: bytes, fallback_date: int | None = None) -> Message:
             names = tuple(part.filename for part in attachments(root))
             body = "\n\n".join(filter(None, [body, *(event_text(each, body) for each in events(root))]))
         charset = _header_charset(parts)
-        if armour := _PGP_MESSAGE.match(body):
-            body = body[armour.end() :].strip()
+        if armour := _PGP_MESSAGE.search(body) if "-BEGIN PGP M" in body else None:
+            body = (body[: armour.start()] + body[armour.end() :]).strip()
         if (
             names
             and APPLE_PLACEHOLDER in raw

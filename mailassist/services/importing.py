@@ -28,8 +28,9 @@ from mailassist.store.library import Library
 from mailassist.store.mail import Rows
 
 # A batch holds the write lock, so it is kept short enough that a filing never notices.
-_MESSAGES = 250
-_BYTES = 2_000_000
+_MESSAGES = 200
+_BYTES = 1_600_000
+_RUN_BYTES = _BYTES // 4  # A batch is made of runs, and can be this much over its size.
 
 DEFAULT_ACCOUNT = "Local"
 _MAX_NOTES = 100
@@ -228,7 +229,7 @@ class _Importer:
                     reached += len(failures) == earlier_failures
                     yield item
 
-        for stored in batches(messages(), _MESSAGES, _BYTES, _weight):
+        for stored in batches(messages(), _MESSAGES, _RUN_BYTES, _weight):
             known = [
                 mail.known_id(library, opened.account, fingerprint_of(each.raw)) if is_familiar else None
                 for each in stored

@@ -4,8 +4,8 @@ from collections.abc import Generator, Iterable, Sequence
 from typing import TypeVar
 
 from mailassist.parallel import map_ahead
-from mailassist.parallel import serve_parent as serve_parent
-from mailassist.store.mail import Rows, rows_of
+from mailassist.store.mail import Rows
+from mailassist.store.parsing import rows_of
 
 Tag = TypeVar("Tag")
 Unparsed = Sequence[tuple[bytes, int | None]]  # each message's bytes, and the date to fall back on

@@ -64,29 +64,29 @@ class Term(NamedTuple):
     unfinished: bool = False  # The query ends in the middle of it.
 
 
-class Group(NamedTuple):
-    parts: list["Term | Group"]
+class Clause(NamedTuple):
+    parts: list["Term | Clause"]
     is_either: bool = False  # One of the parts is enough.
     negated: bool = False
 
 
-def parse_query(query: str) -> Group:
+def parse_query(query: str) -> Clause:
     """OR joins the terms on each side of it, and brackets group them."""
     if len(query) > MAX_LENGTH or len(query.split()) > 8 * MAX_TERMS or query.count("(") > MAX_TERMS:
         raise _too_long()
     query = "".join(each if each.isprintable() else " " for each in without_padding(query)).translate(_QUOTES)
-    group = Group(_parts((found for found in _TERM.finditer(query) if found[0]), "", is_inner=False))
+    group = Clause(_parts((found for found in _TERM.finditer(query) if found[0]), "", is_inner=False))
     if len(terms_of(group)) > MAX_TERMS:
         raise _too_long()
     return group
 
 
-def terms_of(part: Term | Group) -> list[Term]:
+def terms_of(part: Term | Clause) -> list[Term]:
     return [part] if isinstance(part, Term) else [term for each in part.parts for term in terms_of(each)]
 
 
-def _parts(tokens: Iterator[re.Match[str]], outer_field: str, is_inner: bool) -> list[Term | Group]:
-    parts: list[Term | Group] = []
+def _parts(tokens: Iterator[re.Match[str]], outer_field: str, is_inner: bool) -> list[Term | Clause]:
+    parts: list[Term | Clause] = []
     after_or = after_not = False
     for found in tokens:
         if found["close"] and is_inner:
@@ -96,14 +96,14 @@ def _parts(tokens: Iterator[re.Match[str]], outer_field: str, is_inner: bool) ->
             after_not = found[0] == "NOT"
             continue
         field, negated = (found["field"] or outer_field).lower(), bool(found["minus"]) != after_not
-        part: Term | Group | None
+        part: Term | Clause | None
         if found["open"]:
             inner = _parts(tokens, field, is_inner=True)
-            part = Group(inner, negated=negated) if inner else None
+            part = Clause(inner, negated=negated) if inner else None
         else:
             part = _term(found, _SYNONYMS.get(field, field), negated)
         if part:
-            parts.append(Group([parts.pop(), part], is_either=True) if after_or else part)
+            parts.append(Clause([parts.pop(), part], is_either=True) if after_or else part)
             after_or = after_not = False
     return parts
 
@@ -201,11 +201,11 @@ class Searcher:
         self._read(unread)
         return len(unread) > 0
 
-    def _meets(self, term: Term | Group, ids: np.ndarray) -> np.ndarray:
+    def _meets(self, term: Term | Clause, ids: np.ndarray) -> np.ndarray:
         """Says for each id whether it meets the term, whose own minus is left to the caller."""
         if _is_text(term):
             return np.isin(ids, finding.matching(self._library, [self._expression(term)]))
-        if isinstance(term, Group):
+        if isinstance(term, Clause):
             met = [self._meets(part, ids) != part.negated for part in term.parts]
             return np.any(met, axis=0) if term.is_either else np.all(met, axis=0)
         if term.field == "is":
@@ -237,8 +237,8 @@ class Searcher:
         members = [folder_ids(self._library, each) for each in self._folders_called(term.text.strip("*"))]
         return np.concatenate([np.zeros(0, np.int64), *members])
 
-    def _expression(self, term: Term | Group) -> str:
-        if isinstance(term, Group):
+    def _expression(self, term: Term | Clause) -> str:
+        if isinstance(term, Clause):
             return f"({(' OR ' if term.is_either else ' AND ').join(map(self._expression, term.parts))})"
         column, is_being_typed = _COLUMNS[term.field], self._as_typed and _is_prefix(term)
         if term.is_exact:
@@ -300,7 +300,7 @@ def _is_prefix(term: Term) -> bool:
     return is_text and term.unfinished and len(last_word) == _SHORTEST_PREFIX and last_word.isalnum()
 
 
-def _is_text(part: Term | Group) -> bool:
+def _is_text(part: Term | Clause) -> bool:
     """Tells whether the index alone can find what this asks for."""
     if isinstance(part, Term):
         return part.field in _COLUMNS

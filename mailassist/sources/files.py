@@ -46,7 +46,7 @@ class File(NamedTuple):
     open: Callable[[], IO[bytes]]
 
 
-class Listing(NamedTuple):
+class FileList(NamedTuple):
     files: list[File]  # in the order in which they are quickest to read
     directories: set[Parts]
 
@@ -78,10 +78,10 @@ class Content:
         """Compacting a mailbox shifts its bytes, and reading on would join halves of two messages."""
         raw = stored.raw
         position = raw.tell()
-        raw.seek(end - len(tail))
+        raw.seek(end - len(tail), os.SEEK_SET)
         if raw.read(len(tail)) != tail:
             raise UserError(f"{self.file.shown} was rewritten while it was being read. Import it again.")
-        raw.seek(position)
+        raw.seek(position, os.SEEK_SET)
 
 
 def read_stored(file: File) -> bytes:
@@ -123,9 +123,9 @@ def disk_file(path: str, parts: Parts) -> File:
     return File(parts, path, status.st_size, status.st_mtime_ns, lambda: open(path, "rb", _BUFFER_BYTES))  # noqa: PTH123
 
 
-def list_directory(root: Path, skipped: list[str]) -> Listing:
+def list_directory(root: Path, skipped: list[str]) -> FileList:
     """Links are followed, as people keep mail on other disks, but no directory is entered twice."""
-    listing = Listing([], set())
+    listing = FileList([], set())
     seen = set()
     pending: list[Parts] = [()]
     linked: list[Parts] = []  # entered last, so that a directory goes by its real name
@@ -173,7 +173,7 @@ def check_expansion(name: str, stored: int, expanded: int) -> None:
         )
 
 
-def list_archive(path: Path, head: bytes) -> Listing | None:
+def list_archive(path: Path, head: bytes) -> FileList | None:
     """None unless the file is a zip or tar archive. It stays open for as long as its files are in use."""
     if head.startswith((b"PK\x03\x04", b"PK\x05\x06")):
         members = _zip_members(path)
@@ -181,7 +181,7 @@ def list_archive(path: Path, head: bytes) -> Listing | None:
         members = _tar_members(path)
     else:
         return None
-    listing = Listing([], {()})
+    listing = FileList([], {()})
     stored, expanded = path.stat(), 0
     try:
         for count, (name, size, modified, opener) in enumerate(members, 1):

@@ -14,7 +14,7 @@ from mailassist.sources.apple import EMLX_LENGTH
 from mailassist.sources.files import (
     Content,
     File,
-    Listing,
+    FileList,
     Parts,
     disk_file,
     list_archive,
@@ -134,13 +134,13 @@ def _find(path: Path, skipped: list[str]) -> list[Source]:
     real = path.resolve() if path.name in ("", "..") else path.absolute()
     if path.is_dir():
         listing = list_directory(path, skipped)
-        return Tree(listing, real.name, _is_one_maildir_of_many(real), skipped).sources()
+        return _Layout(listing, real.name, _is_one_maildir_of_many(real), skipped).sources()
     file = disk_file(str(path), (path.name,))
     if not path.is_file():
         raise UserError(f"{path} is a pipe or device. Save the mail to a file, then import that.")
     head = b"SQLite format 3" if DATABASE.search(path.name) else read_head(file)
     if not path.name.lower().endswith(".olm") and (archive := list_archive(path, head)):
-        return Tree(archive, path.name, False, skipped).sources()
+        return _Layout(archive, path.name, False, skipped).sources()
     above = real.parent
     stands_for_directory = real.name == "mbox" and (above.suffix == ".mbox" or role_of(above.name))
     folder = folder_path(mailbox_names(above.name if stands_for_directory else real.name))
@@ -164,8 +164,8 @@ def _is_one_maildir_of_many(path: Path) -> bool:
     return (path / "maildirfolder").exists() or any(cur.parent != path for cur in path.parent.glob("*/cur"))
 
 
-class Tree:
-    def __init__(self, listing: Listing, name: str, is_one_of_many: bool, skipped: list[str]) -> None:
+class _Layout:
+    def __init__(self, listing: FileList, name: str, is_one_of_many: bool, skipped: list[str]) -> None:
         """`name` is the root's own, and `is_one_of_many` says that it has Maildirs beside it."""
         self.listing = listing
         self.name = name

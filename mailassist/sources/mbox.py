@@ -75,7 +75,7 @@ def date_of(separator: bytes) -> int | None:
     return parse_date(dated[1] if dated else separator[5:].partition(b" ")[2])
 
 
-class Entry(NamedTuple):
+class MboxMessage(NamedTuple):
     raw: bytes
     date: int | None
     is_exported: bool  # by this program, so the headers say nothing about where it is filed
@@ -91,7 +91,7 @@ def is_mbox(head: bytes) -> bool:
     return data.startswith(b"From ") and count_mail_fields(split_message(data)[0]) >= 2
 
 
-def read_mbox(chunks: Iterable[bytes]) -> Iterator[Entry]:
+def read_mbox(chunks: Iterable[bytes]) -> Iterator[MboxMessage]:
     """Text before the first separator counts as a message, so that nothing is dropped."""
     window = _Window(_line_fed(chunks))
     window.skip_leading()
@@ -174,7 +174,7 @@ class _Window:
         return taken
 
 
-def _cut_message(window: _Window) -> Entry:
+def _cut_message(window: _Window) -> MboxMessage:
     data = window.data
     start = data.find(b"\n", 0, LOOKAHEAD) + 1 if data.startswith(b"From ") else 0
     separator = bytes(data[:start])
@@ -192,16 +192,18 @@ def _cut_message(window: _Window) -> Entry:
     if b"From " in raw and not (declared and b"\nFrom " in raw):
         raw = (_QUOTED_BY_US if is_exported else _QUOTED).sub(rb"\1", raw)
     if own and own["status"] and (status := _OWN_STATUS.match(raw)):
-        return Entry(raw[status.end() :], date_of(separator), True, status_flags(split_message(status[0])[0]))
-    return Entry(substitute or raw, date_of(separator), is_exported)
+        return MboxMessage(
+            raw[status.end() :], date_of(separator), True, status_flags(split_message(status[0])[0])
+        )
+    return MboxMessage(substitute or raw, date_of(separator), is_exported)
 
 
-def _cut_mmdf(window: _Window) -> Entry:
+def _cut_mmdf(window: _Window) -> MboxMessage:
     start = window.data.find(b"\n", 0, 8) + 1 if window.data.startswith(_MMDF) else 0
     end, substitute = window.find_end(start, re.compile(b"\n" + _MMDF), None)
     raw = window.take(start, start if substitute else end, end)
     separator, _, rest = raw.partition(b"\n") if raw.startswith(b"From ") else (b"", b"", raw)
-    return Entry(substitute or rest, date_of(separator), False)
+    return MboxMessage(substitute or rest, date_of(separator), False)
 
 
 def _declared_end(window: _Window, start: int, end: int) -> int | None:

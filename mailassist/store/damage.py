@@ -8,8 +8,9 @@ from mailassist.errors import Damaged
 from mailassist.progress import Progress, reported
 from mailassist.records import Chooser, Role
 from mailassist.store.library import Library, id_list
-from mailassist.store.mail import rows_of, update_rows
+from mailassist.store.mail import update_rows
 from mailassist.store.packing import unpack
+from mailassist.store.parsing import rows_of
 
 DAMAGED = "the library's copy of it is damaged"  # This is such a message's `problem`.
 # A routine look covers this much, and the next one goes on from there.

@@ -64,7 +64,7 @@ class Library:
                 add_functions(self.db)
                 self.db.execute("PRAGMA foreign_keys = ON")
                 if self.value("SELECT 1 FROM outdated LIMIT 1"):
-                    from mailassist.store.outdated import reread_outdated  # That module imports this one.
+                    from mailassist.store.parsing import reread_outdated  # That module imports this one.
 
                     reread_outdated(self, progress)
         except BaseException:

@@ -1,26 +1,19 @@
 """Messages: adding them, and reading them back by id, folder, sender or thread."""
 
 import json
-import re
 from collections import Counter
-from collections.abc import Iterable, Iterator, Mapping
-from typing import TYPE_CHECKING, NamedTuple
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from mailassist.errors import UserError
-from mailassist.mail.digest import digest_of
-from mailassist.mail.headers import one_line
-from mailassist.mail.message import ENCRYPTED, Message
-from mailassist.mail.parsing import parse_message
 from mailassist.records import Flags, Summary
 from mailassist.store.library import Library, id_array, id_list
-from mailassist.store.packing import pack, unpack
-from mailassist.store.search import Indexed, index_text, indexed_text
+from mailassist.store.packing import unpack
+from mailassist.store.search import Indexed, index_text
 
 if TYPE_CHECKING:
     import numpy as np
 
-_PREVIEW_LENGTH = 140
-_LINK = re.compile(r"(?:[<(\[] ?)?https?://\S++(?: [>)\]])?")
 _NO_FLAGS = Flags()
 # Mail that its server no longer shows is kept for a while, unseen.
 _IS_SHOWN = "m.id NOT IN (SELECT message FROM gone)"
@@ -32,7 +25,7 @@ _NEWEST = 2000  # of a sender's messages, so that the busiest is as quick as any
 _YEAR = 366 * 86400
 
 
-class Listed(NamedTuple):
+class MessageRow(NamedTuple):
     """The columns of `messages` that parsing gives."""
 
     message_id: str | None
@@ -50,43 +43,16 @@ class Rows(NamedTuple):
     """All that is stored of a message. It is made ahead of the write, often in another process."""
 
     fingerprint: bytes
-    listed: Listed
+    listed: MessageRow
     packed: bytes
     digest: tuple[str, ...]
     indexed: Indexed
 
 
-_LISTED = ", ".join(Listed._fields)
+_LISTED = ", ".join(MessageRow._fields)
 _INSERT = f"""INSERT INTO messages (account, fingerprint, unread, flagged, answered, {_LISTED})
-    VALUES (?, ?, ?, ?, ?{", ?" * len(Listed._fields)})"""
-_UPDATE = f"UPDATE messages SET {', '.join(f'{name} = ?' for name in Listed._fields)} WHERE id = ?"
-
-
-def rows_of(raw: bytes, fallback_date: int | None = None) -> Rows:
-    message = parse_message(raw, fallback_date)
-    digest = digest_of(message)
-    listed = Listed(
-        message.message_id,
-        message.date,
-        message.sender.address,
-        message.sender.name,
-        message.subject,
-        _preview(message),
-        message.has_attachments,
-        message.bulk or None,
-        message.problem,
-    )
-    tokens = (digest.recipients, digest.thread, digest.list_id, digest.subject, digest.body)
-    return Rows(message.fingerprint, listed, pack(raw), tokens, indexed_text(message))
-
-
-def _preview(message: Message) -> str:
-    opening = message.body[: _PREVIEW_LENGTH * 4]
-    if "://" in opening:
-        opening = _LINK.sub("", message.body[: _PREVIEW_LENGTH * 20]).strip() or opening
-    if not opening.strip():
-        opening = "Encrypted message" if message.problem == ENCRYPTED else " ".join(message.attachments)
-    return one_line(" ".join(opening.split())[:_PREVIEW_LENGTH])
+    VALUES (?, ?, ?, ?, ?{", ?" * len(MessageRow._fields)})"""
+_UPDATE = f"UPDATE messages SET {', '.join(f'{name} = ?' for name in MessageRow._fields)} WHERE id = ?"
 
 
 def add_rows(library: Library, account: int, rows: Rows, flags: Flags = _NO_FLAGS) -> tuple[int, bool]:
@@ -134,7 +100,7 @@ def update_rows(library: Library, parsed: Mapping[int, Rows]) -> None:
         index_text(library, message, parsed[message].indexed)
 
 
-def copies_of(library: Library, account: int, listed: Listed) -> list[int]:
+def copies_of(library: Library, account: int, listed: MessageRow) -> list[int]:
     """Finds a few messages with the same Message-ID, date and sender, which may be the same message."""
     return library.column(
         """SELECT id FROM (SELECT id, account, sender FROM messages INDEXED BY messages_by_date
@@ -215,8 +181,10 @@ def ids_in_folder(library: Library, folder: int) -> list[int]:
     )
 
 
-def ids_in_folders(library: Library, folders: Iterable[int]) -> list[int]:
-    """Newest first, and each once."""
+def ids_in_folders(library: Library, folders: Sequence[int]) -> list[int]:
+    """Lists them newest first, and each once."""
+    if len(folders) == 1:  # Its index has them in order already.
+        return ids_in_folder(library, folders[0])
     return library.column(
         """SELECT message FROM placements WHERE folder IN (SELECT value FROM json_each(?))
            GROUP BY message ORDER BY date DESC, message DESC""",
@@ -224,9 +192,33 @@ def ids_in_folders(library: Library, folders: Iterable[int]) -> list[int]:
     )
 
 
-def all_ids(library: Library) -> list[int]:
-    """Newest first."""
-    return library.column(f"SELECT id FROM messages AS m WHERE {_IS_SHOWN} ORDER BY date DESC, id DESC")
+def all_ids(library: Library, account: int | None = None, limit: int = -1) -> list[int]:
+    """Lists them newest first."""
+    return library.column(
+        f"""SELECT id FROM messages AS m INDEXED BY messages_by_date
+            WHERE {"account = ?1" if account else "?1 IS NULL"} AND {_IS_SHOWN}
+            ORDER BY date DESC, id DESC LIMIT ?2""",
+        account,
+        limit,
+    )
+
+
+def listing_rows(library: Library, ids: Sequence[int]) -> list[tuple[Any, ...]]:
+    """Gives, in the order asked for, what a listing prints. It takes a third of the time of `summaries`.
+
+    A row is (id, account, Message-ID, folders' ids joined by commas, subject, sender, ISO date, problem,
+    unread, flagged, answered).
+    """
+    rows = library.db.execute(
+        """SELECT m.id, account, message_id,
+               (SELECT group_concat(folder) FROM placements WHERE message = m.id),
+               subject, sender, replace(datetime(date, 'unixepoch'), ' ', 'T') || '+00:00', problem,
+               unread, flagged, answered
+           FROM json_each(?) AS wanted CROSS JOIN messages AS m ON m.id = wanted.value""",
+        (json.dumps(sorted(ids)),),  # In this order, each page of the file is read once.
+    )
+    found = {row[0]: row for row in rows if row[3]}
+    return [found[message] for message in ids if message in found]
 
 
 def message_count(library: Library) -> int:

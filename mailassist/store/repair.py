@@ -23,8 +23,8 @@ from mailassist.store import migrate
 from mailassist.store.damage import DAMAGED, name_of
 from mailassist.store.folders import ensure_folder, place
 from mailassist.store.library import DATABASE_NAME, REPAIR_LOCK, REPAIRING, Library, explained
-from mailassist.store.outdated import reread_outdated
 from mailassist.store.packing import unpack
+from mailassist.store.parsing import reread_outdated
 from mailassist.store.salvage import Row, Salvage, Tree, Unreadable, trees_of
 
 RECOVERED = "Recovered"

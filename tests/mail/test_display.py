@@ -68,3 +68,14 @@ def test_nothing_can_load_or_run(html):
     assert not shown
     for tag in re.findall("<[^>]*>", safe):
         assert not re.search(r"src=|href=|background=|url\(|^<(script|link|img)", tag)
+
+
+def test_each_invitation_has_its_own_time_zone():
+    calendar = """BEGIN:VCALENDAR BEGIN:VTIMEZONE TZID:Custom BEGIN:STANDARD DTSTART:16010101T030000
+        TZOFFSETFROM:{0} TZOFFSETTO:{0} END:STANDARD END:VTIMEZONE
+        BEGIN:VEVENT DTSTART;TZID=Custom:20260312T100000 END:VEVENT END:VCALENDAR"""
+    for offset in ("+0100", "-0500"):
+        raw = "From: a@example.org\nContent-Type: text/calendar\n\n" + "\n".join(
+            calendar.format(offset).split()
+        )
+        assert f"{render(raw.encode()).events[0].start:%H:%M %z}" == f"10:00 {offset}"

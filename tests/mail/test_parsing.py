@@ -190,6 +190,9 @@ QUOTED = b"Content-Type: text/plain; charset=utf-8\nContent-Transfer-Encoding: Q
         ((b"Content-Transfer-Encoding: base64", b"T25lIA==\ndHdv\n"), "One two"),
         ((b"Content-Transfer-Encoding: base64", b"SGVsbG8=\n\n-- \nList footer\n"), "Hello"),
         ((QUOTED, b"K=c3=b6=\nln = 5=\r\n0%"), "Köln = 50%"),
+        (multipart(b"mixed", QUOTED + b" \n\nK=c3=b6=  \nln"), "Köln"),
+        ((b"Content-Type: text/html", b"<img src=x alt='Lamps &amp; shades'>"), "Lamps & shades"),
+        ((b"Content-Type: text/calendar", b"BEGIN:VCALENDAR\nstray\nBEGIN:VEVENT\nLOCATION:Ha\n ll"), "Hall"),
         ((QUOTED, "Köln =3D raw".encode()), "Köln = raw"),
         (
             (b"Content-Type: text/plain; Format=Flowed", b"> one \n> two\nthree \n four"),
@@ -314,6 +317,9 @@ def test_a_damaged_wrapper_stays_an_attachment(kind):
 def test_rtf_is_the_text_unless_it_was_attached():
     rtf = rb"{\rtf1\ansi\ansicpg1251 \'c4\'e0}"
     assert parsed(b"Content-Type: text/rtf", rtf).body == "Да"
+    in_font = rb"{\rtf1\ansi{\fonttbl{\f1\fnil\fcharset204 Arial;}}\f1 \'c4\'e0 "
+    link = rb'{\field{\*\fldinst{HYPERLINK "https://x.example"}}{\fldrslt{here}}}}'
+    assert parsed(b"Content-Type: text/rtf", in_font + link).body == "Да here"
     assert parsed(b"Content-Type: text/rtf; name=cv.rtf", rtf).attachments == ("cv.rtf",)
 
 

@@ -2,10 +2,13 @@
 
 import mailbox
 import shutil
+from pathlib import Path
 
 import pytest
 
 from mailassist.errors import UserError
+from mailassist.mail.display import render
+from mailassist.mail.message import NOT_DOWNLOADED
 from mailassist.records import Flags, Role
 from mailassist.services.exporting import export
 from mailassist.services.filing import file_messages, undo
@@ -176,3 +179,14 @@ def test_a_single_mailbox_is_the_inbox_until_there_is_one(library, root):
         import_paths(library, [root / f"{name}.mbox"])
         refresh(library)
         assert [each.path for each in all_folders(library) if each.role is Role.INBOX] == [name]
+
+
+def test_an_attachment_that_apple_mail_downloads_later_completes_its_message(library, root):
+    case = Path(__file__).parents[1] / "cases/apple-partial-attachment/input"
+    shutil.copytree(case, root, ignore=shutil.ignore_patterns("Attachments"))
+    assert import_paths(library, [root]).added == 1
+    assert summaries(library, [1])[0].problem == NOT_DOWNLOADED
+    shutil.copytree(case, root, dirs_exist_ok=True)
+    assert refresh(library).added == 0
+    assert summaries(library, [1])[0].problem is None
+    assert render(original(library, 1)).attachments[0].data.startswith(b"%PDF")

@@ -12,6 +12,7 @@ from hypothesis import strategies as st
 
 from mailassist.errors import UserError
 from mailassist.mail.parsing import parse_message
+from mailassist.sources.files import unreadable
 from mailassist.sources.find import find_sources
 from mailassist.sources.labels import label_folders
 from mailassist.sources.names import from_modified_utf7, to_modified_utf7
@@ -144,3 +145,18 @@ def test_any_labels_become_folders(labels):
 def test_an_emlx_gives_back_its_message(tmp_path, body):
     path = write(tmp_path, {"1.emlx": emlx(eml("A") + body)}) / "1.emlx"
     assert [each.raw for each in find_sources(path)[0].read()] == [eml("A") + body]
+
+
+def test_thunderbirds_maildir_store_keeps_its_folders_and_flags(tmp_path):
+    (tmp_path / "[Gmail].sbd/Trash/cur").mkdir(parents=True)
+    (tmp_path / "[Gmail].sbd/Trash/cur/1700000000.eml").write_bytes(
+        b"X-Mozilla-Status: 0005\nSubject: A\n\nText"
+    )
+    ((stored,),) = (list(source.read()) for source in find_sources(tmp_path))
+    assert (stored.folders, stored.flags) == (("[Gmail]/Trash",), (False, True, False))
+
+
+def test_a_refusal_by_macos_says_how_to_grant_access():
+    denied = PermissionError(1, "Operation not permitted")
+    assert "Full Disk Access" in str(unreadable("/Users/ada/Library/Mail/V10", denied))
+    assert "Full Disk Access" not in str(unreadable("/Users/ada/Mail", denied))

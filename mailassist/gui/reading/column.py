@@ -49,7 +49,7 @@ class Style(NamedTuple):
     indent: int = 0
 
 
-class Run(NamedTuple):
+class Span(NamedTuple):
     text: str
     style: Style
     picture: Element | None = None
@@ -57,7 +57,7 @@ class Run(NamedTuple):
 
 @dataclass
 class Paragraph:
-    runs: list[Run]
+    runs: list[Span]
     is_apart: bool  # A gap comes before it, and not just a new line.
     has_bullet: bool = False
 
@@ -98,7 +98,7 @@ def number(text: str) -> int:
 @dataclass
 class _Column:
     blocks: list[Block] = field(default_factory=list)
-    runs: list[Run] = field(default_factory=list)
+    runs: list[Span] = field(default_factory=list)
     is_apart: bool = True
     bullet: str = ""  # It waits for the first words of its list item.
 
@@ -126,7 +126,7 @@ class _Column:
         if name == "br":
             self.is_apart = not self._end_line()
         elif name == "img":
-            self.runs.append(Run("\ufffc", style, element))
+            self.runs.append(Span("\ufffc", style, element))
         elif name == "hr":
             self._end_line()
             self._extend([Rule()])
@@ -155,14 +155,14 @@ class _Column:
         if style.keeps_spaces:
             *lines, text = text.split("\n")
             for line in lines:
-                self.runs.append(Run(line, style))
+                self.runs.append(Span(line, style))
                 self.is_apart = not self._end_line()
         else:
             text = _BLANKS.sub(" ", text).replace("\xa0", " ")
             if not self.runs or self.runs[-1].text.endswith(" "):
                 text = text.lstrip()
         if text:
-            self.runs.append(Run(text, style))
+            self.runs.append(Span(text, style))
 
     def _end_line(self) -> bool:
         """Says whether the line had anything on it."""
@@ -180,7 +180,7 @@ class _Column:
         for block in blocks:
             last = self.blocks[-1] if self.blocks else None
             if isinstance(block, Paragraph) and self.bullet:
-                block.runs.insert(0, Run(self.bullet, Style(indent=block.runs[0].style.indent)))
+                block.runs.insert(0, Span(self.bullet, Style(indent=block.runs[0].style.indent)))
                 self.bullet, block.has_bullet = "", True
             if isinstance(block, Grid) and isinstance(last, Grid) and _continues(last, block):
                 last.rows += block.rows
@@ -219,7 +219,7 @@ def as_lines(row: list[Cell]) -> list[Paragraph]:
     paragraphs = [paragraph for cell in row for paragraph in cell.paragraphs]
     if any(len(cell.paragraphs) > 1 for cell in row) or not paragraphs:
         return paragraphs
-    gap = Run("\u2003", Style())
+    gap = Span("\u2003", Style())
     return [Paragraph([run for each in paragraphs for run in (gap, *each.runs)][1:], is_apart=True)]
 
 
@@ -241,7 +241,7 @@ def as_records(grid: Grid) -> list[Paragraph]:
         for heading, cell in zip(headings, row, strict=True):
             for paragraph in cell.paragraphs:
                 label = (
-                    [Run(f"{heading}: ", Style(is_bold=True))]
+                    [Span(f"{heading}: ", Style(is_bold=True))]
                     if heading and paragraph is cell.paragraphs[0]
                     else []
                 )

@@ -15,14 +15,14 @@ from mailassist.gui.reading.column import (
     Grid,
     Paragraph,
     Rule,
-    Run,
+    Span,
     as_records,
     blocks_of,
     number,
 )
 from mailassist.gui.text import tr
 from mailassist.mail.display import Display
-from mailassist.mail.formats import Event
+from mailassist.mail.formats import Appointment
 from mailassist.mail.html import element_tree
 
 # Laying out more takes seconds. The source view has the rest.
@@ -128,7 +128,7 @@ class _Writer:
         is_small = ratio < 0.86 and pixels < self._usual
         return "x-large" if ratio >= 1.4 else "large" if ratio >= 1.18 else "small" if is_small else ""
 
-    def _run(self, run: Run, may_be_heading: bool) -> str:
+    def _run(self, run: Span, may_be_heading: bool) -> str:
         style = run.style
         if run.picture:
             width = number(run.picture.attributes.get("width", "").removesuffix("px"))
@@ -171,7 +171,7 @@ def _ink(given: str) -> str:
     return QColor.fromHslF(ink.hslHueF(), 0.75, 0.74 if is_dark() else 0.26 if is_bright_hue else 0.42).name()
 
 
-def _invitation(event: Event) -> str:
+def _invitation(event: Appointment) -> str:
     title = event.title or tr("Event")
     lines = [f"<b>{_text(tr('Cancelled: {title}', title=title) if event.is_cancelled else title)}</b>"]
     if event.start:

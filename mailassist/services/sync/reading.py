@@ -21,7 +21,8 @@ from mailassist.sources.imap.skeleton import LARGE_BYTES
 from mailassist.store import automatic, damage, outbox, remote
 from mailassist.store.flags import save_copy_flags
 from mailassist.store.library import Library
-from mailassist.store.mail import add_rows, known_id, replace_rows, rows_of
+from mailassist.store.mail import add_rows, known_id, replace_rows
+from mailassist.store.parsing import rows_of
 from mailassist.store.remote import Mailbox
 
 _log = logging.getLogger(__name__)

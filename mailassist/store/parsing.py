@@ -1,23 +1,57 @@
-"""Reads again the mail that an earlier version parsed. It is the step of a migration that SQL cannot do."""
+"""Parses messages into the rows that are stored, and parses again those that an earlier version stored."""
 
+import re
 from collections.abc import Iterator
 from contextlib import closing
 
 from mailassist.errors import UserError
+from mailassist.mail.digest import digest_of
 from mailassist.mail.flags import flags_in
-from mailassist.mail.headers import split_message
+from mailassist.mail.headers import one_line, split_message
+from mailassist.mail.message import ENCRYPTED, Message
+from mailassist.mail.parsing import parse_message
 from mailassist.parallel import batches, map_ahead
 from mailassist.progress import Progress
 from mailassist.records import Flags
 from mailassist.store.library import Library, id_list
-from mailassist.store.mail import Rows, rows_of, set_flags, update_rows
-from mailassist.store.packing import unpack
+from mailassist.store.mail import MessageRow, Rows, set_flags, update_rows
+from mailassist.store.packing import pack, unpack
+from mailassist.store.search import indexed_text
 
+_PREVIEW_LENGTH = 140
+_LINK = re.compile(r"(?:[<(\[] ?)?https?://\S++(?: [>)\]])?")
 _MESSAGES, _BYTES = 250, 1_000_000
 _WORTH_PROCESSES = 2_000
 
 # A message's id, its packed original, its date, and whether it came from a file.
 _Stored = tuple[int, bytes, int | None, bool]
+
+
+def rows_of(raw: bytes, fallback_date: int | None = None) -> Rows:
+    message = parse_message(raw, fallback_date)
+    digest = digest_of(message)
+    listed = MessageRow(
+        message.message_id,
+        message.date,
+        message.sender.address,
+        message.sender.name,
+        message.subject,
+        _preview(message),
+        message.has_attachments,
+        message.bulk or None,
+        message.problem,
+    )
+    tokens = (digest.recipients, digest.thread, digest.list_id, digest.subject, digest.body)
+    return Rows(message.fingerprint, listed, pack(raw), tokens, indexed_text(message))
+
+
+def _preview(message: Message) -> str:
+    opening = message.body[: _PREVIEW_LENGTH * 4]
+    if "://" in opening:
+        opening = _LINK.sub("", message.body[: _PREVIEW_LENGTH * 20]).strip() or opening
+    if not opening.strip():
+        opening = "Encrypted message" if message.problem == ENCRYPTED else " ".join(message.attachments)
+    return one_line(" ".join(opening.split())[:_PREVIEW_LENGTH])
 
 
 def reread_outdated(library: Library, progress: Progress) -> None:
