@@ -92,7 +92,7 @@ def test_a_first_launch_that_is_killed_does_no_harm(tmp_path):
 def test_a_full_disk_stops_an_import_with_one_line(library, command, tmp_path):
     folders = {name: bulky(120) for name in "ABCD"}
     root = write_mboxes(tmp_path / "mail", folders)
-    (line,) = on_full_disk(library, 6_000_000, "import", root).stderr.splitlines()
+    (line,) = on_full_disk(library, 9_000_000, "import", root).stderr.splitlines()
     assert "Free some space" in line
     assert 0 < message_count(library) < 480
     assert_sound(library)

@@ -190,8 +190,8 @@ class _Column:
 
     def _add_table(self, table: Element, style: Style) -> None:
         rows = []
-        for row, row_style in _rows(table, style):
-            cells = [each for each in row.children if isinstance(each, Element) and not each.is_hidden]
+        for tr, row_style in _rows(table, style):
+            cells = [each for each in tr.children if isinstance(each, Element) and not each.is_hidden]
             contents = [_Column().of(cell, _styled(cell, row_style)) for cell in cells]
             rows.append(list(zip(cells, contents, strict=True)))
         if _is_data(table, rows):
