@@ -5,24 +5,26 @@ import os
 import signal
 import sys
 import tempfile
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from functools import partial
 from pathlib import Path
 from types import TracebackType
 
-from PySide6.QtCore import QObject, QTimer
-from PySide6.QtWidgets import QApplication, QProgressDialog
+from PySide6.QtCore import QObject, Qt, QTimer
+from PySide6.QtWidgets import QApplication, QDialog, QProgressDialog
 
-from mailassist.errors import UserError
+from mailassist.errors import Damaged, UserError
 from mailassist.gui.calls import failure_of
 from mailassist.gui.look import theme
 from mailassist.gui.look.dialogs import tell
 from mailassist.gui.session import Session
 from mailassist.gui.text import tr
-from mailassist.gui.window import MainWindow
-from mailassist.progress import Cancelled
+from mailassist.gui.window import MainWindow, offer_repair
+from mailassist.progress import Cancelled, Progress
 from mailassist.services.importing import import_sample
 from mailassist.services.library import Library
+from mailassist.services.repairing import damage_in, repair_library
 
 # Each of Qt's calls into Python waits this long for a busy worker thread, and one repaint makes hundreds.
 _SWITCH_SECONDS = 0.0005
@@ -39,7 +41,7 @@ def run(library_folder: Path, demo: bool = False, paths: Sequence[Path] = ()) ->
     signal.signal(signal.SIGTERM, lambda *_: app.exit())
     try:
         try:
-            windows.open_sample() if demo else windows.open_own(paths or None)
+            windows.open_sample() if demo else windows.start(paths or None)
         except Cancelled:
             return 1
         except UserError as error:
@@ -68,10 +70,47 @@ class Windows(QObject):
         self._own_folder = own_folder
         self._scratch: tempfile.TemporaryDirectory[str] | None = None
         self.current: MainWindow | None = None
+        self.outcome: QDialog | None = None  # Without a window, nothing else would keep this dialog.
+
+    def start(self, paths: Sequence[Path] | None = None) -> None:
+        """Opens the user's library, and offers a repair if it is too damaged for that."""
+        try:
+            self.open_own(paths)
+        except Exception as error:
+            is_unexplained = not isinstance(error, (UserError, Cancelled))
+            damage = damage_in(self._own_folder) if is_unexplained else error
+            if not isinstance(damage, Damaged):
+                raise
+            theme.apply("system")
+            if not offer_repair(None, damage.in_window, lambda: None).exec():
+                raise Cancelled from error
+            self.repair()
+
+    def repair(self) -> None:
+        """Closes the window meanwhile, since nothing may have the library open."""
+        QApplication.setQuitOnLastWindowClosed(False)
+        self.close()
+        try:
+            with _progress_dialog(tr("Repairing your library")) as progress:
+                result = repair_library(self._own_folder, progress)
+            outcome = tr("The library is repaired"), result.summary, "\n".join(result.lost)
+        except Cancelled:
+            outcome = tr("The repair was stopped"), tr("Nothing was changed."), ""
+        except UserError as error:
+            outcome = tr("The library could not be repaired"), error.in_window, ""
+        try:
+            self.open_own()
+        except UserError:
+            pass  # The outcome says why, and closing it then ends the program.
+        finally:
+            QApplication.setQuitOnLastWindowClosed(True)
+        self.outcome = tell(self.current, *outcome)
 
     def open_own(self, paths: Sequence[Path] | None = None) -> None:
         """With `paths`, even if there are none, the import dialog opens too."""
-        _upgrade(self._own_folder)
+        # A new version may have to read the mail again.
+        with _progress_dialog(tr("Bringing your library up to date")) as progress:
+            Library(self._own_folder, progress).close()
         window = self._show(Session(self._own_folder))
         if paths is not None:
             window.transfers.offer_import(paths)
@@ -112,19 +151,21 @@ class Windows(QObject):
         gc.freeze()  # or each full collection would walk all of Qt's classes
         window.welcome.sample_wanted.connect(self.open_sample)
         window.sample_closed.connect(self.open_own)
+        window.repair_wanted.connect(self.repair, Qt.ConnectionType.QueuedConnection)
         window.transfers.own_library_wanted.connect(self.open_own)
         return window
 
 
-def _upgrade(folder: Path) -> None:
-    """Opens the library once with a progress dialog, since a new version may have to read its mail again."""
+@contextmanager
+def _progress_dialog(title: str) -> Iterator[Progress]:
+    """Shows work that runs on this thread while there is no window."""
     dialogs: list[QProgressDialog] = []
 
     def report(stage: str, done: int, total: int) -> None:
         if not dialogs:
             theme.apply("system")
             dialogs.append(QProgressDialog(stage, tr("Cancel"), 0, total, minimumDuration=500))
-            dialogs[0].setWindowTitle(tr("Bringing your library up to date"))
+            dialogs[0].setWindowTitle(title)
             dialogs[0].setAutoReset(False)
         dialogs[0].setLabelText(stage)
         dialogs[0].setMaximum(total)
@@ -134,7 +175,7 @@ def _upgrade(folder: Path) -> None:
             raise Cancelled
 
     try:
-        Library(folder, report).close()
+        yield report
     finally:
         for dialog in dialogs:
             dialog.hide()

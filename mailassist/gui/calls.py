@@ -14,7 +14,7 @@ from multiprocessing.process import BaseProcess
 from pathlib import Path
 from typing import Any, Literal, NamedTuple, TypeVar
 
-from mailassist.errors import UserError
+from mailassist.errors import Damaged, UserError
 from mailassist.log import start_log, trace_of
 from mailassist.parallel import serve_parent
 from mailassist.progress import Cancelled, Progress
@@ -33,6 +33,7 @@ _SECONDS_BETWEEN_REPORTS = 0.1
 class Failure(NamedTuple):
     text: str
     is_bug: bool = False  # then the text is a traceback
+    is_damage: bool = False  # A repair of the library may help.
 
 
 class Outcome(NamedTuple):
@@ -43,7 +44,7 @@ class Outcome(NamedTuple):
 
 def failure_of(error: BaseException) -> Failure:
     if isinstance(error, UserError):
-        return Failure(error.in_window)
+        return Failure(error.in_window, is_damage=isinstance(error, Damaged))
     return Failure(trace_of(error), is_bug=True)
 
 

@@ -22,6 +22,7 @@ class Commands:
         self.import_mail = self._add(tr("&Import Mail…"), "Ctrl+I")
         self.refresh = self._add(tr("&Refresh Imported Mail"), "Ctrl+R")
         self.export = self._add(tr("&Export…"), "Ctrl+E")
+        self.repair = self._add(tr("Re&pair Library…"))
         self._current.addSeparator()
         self.add_account = self._add(tr("&Add Account…"))
         self.sync = self._add(tr("S&ync Now"), "F5")

@@ -1,6 +1,7 @@
 """The main window of one library."""
 
 import logging
+from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 
@@ -23,7 +24,7 @@ from mailassist.gui.calls import Failure
 from mailassist.gui.commands import show_shortcuts
 from mailassist.gui.context import Context
 from mailassist.gui.look import theme
-from mailassist.gui.look.dialogs import Dialog, tell
+from mailassist.gui.look.dialogs import Dialog, confirm, tell
 from mailassist.gui.look.theme import app_icon
 from mailassist.gui.look.widgets import Button, label
 from mailassist.gui.pages.welcome import WelcomePage
@@ -47,6 +48,7 @@ _LOGGED_CHARACTERS = 1800  # The end of a traceback says the most.
 
 class MainWindow(QMainWindow):
     sample_closed = Signal()
+    repair_wanted = Signal()
 
     def __init__(self, session: Session) -> None:
         super().__init__()
@@ -70,6 +72,7 @@ class MainWindow(QMainWindow):
         self.toast = self.status.toast
         if session.demo:
             self.status.mark_as_sample(self.sample_closed.emit)
+            self.commands.repair.setEnabled(False)
         self._connect()
         SyncNotices(self.context)
         self.tray = Tray(self)
@@ -155,6 +158,7 @@ class MainWindow(QMainWindow):
             (commands.import_mail, self.transfers.offer_import),
             (commands.refresh, self.transfers.refresh),
             (commands.export, self.transfers.offer_export),
+            (commands.repair, partial(offer_repair, self, "", self.repair_wanted.emit)),
             (commands.add_account, self.edit_account),
             (commands.sync, self.context.watchers.sync_now),
             (commands.activity, lambda: ActivityDialog(self, self.context).open()),
@@ -273,10 +277,19 @@ def _paths(data: QMimeData) -> list[Path]:
     return [Path(url.toLocalFile()) for url in data.urls() if url.isLocalFile()]
 
 
+def offer_repair(parent: QWidget | None, reason: str, repair: Callable[[], object]) -> Dialog:
+    text = tr(
+        "A repair saves all the mail, filings and tags that can still be read, and names what is lost. "
+        "The present file is kept, so it needs as much free space again."
+    )
+    title = tr("Repair the library?")
+    return confirm(parent, title, f"{reason}\n\n{text}".strip(), tr("Repair"), repair, "primary")
+
+
 class Failures(QObject):
     """Tells the user what went wrong. Bugs are also logged, without any of their mail."""
 
-    def __init__(self, folder: Path, window: QWidget) -> None:
+    def __init__(self, folder: Path, window: MainWindow) -> None:
         super().__init__(window)
         self._log, self._window = folder / LOG_NAME, window
         self._on_screen: set[Failure] = set()
@@ -291,6 +304,8 @@ class Failures(QObject):
             _log.error("%s, Qt %s\n%s", versions(), qVersion(), failure.text[-_LOGGED_CHARACTERS:])
             text = tr("Your mail is safe. The details, which hold none of it, are in {log}.", log=self._log)
             dialog = tell(self._window, tr("Something went wrong"), text, details=failure.text)
+        elif failure.is_damage:
+            dialog = offer_repair(self._window, failure.text, self._window.repair_wanted.emit)
         else:
             dialog = tell(self._window, tr("That did not work"), failure.text)
         self._on_screen.add(failure)

@@ -56,7 +56,12 @@ def tell(parent: QWidget | None, title: str, text: str, details: str = "") -> Di
 
 
 def confirm(
-    parent: QWidget, title: str, text: str, button: str, then: Callable[[], object], kind: str = "danger"
+    parent: QWidget | None,
+    title: str,
+    text: str,
+    button: str,
+    then: Callable[[], object],
+    kind: str = "danger",
 ) -> Dialog:
     dialog = Dialog(parent, title)
     dialog.add_buttons(button, kind)

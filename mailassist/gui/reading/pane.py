@@ -234,7 +234,11 @@ class ReadingPane(QWidget):
             self._session.failed.emit(failure)
 
     def _explain(self, failure: Failure) -> None:
-        self.placeholder.show_notice("warning", tr("This message cannot be shown"))
+        title, text = tr("This message cannot be shown"), "" if failure.is_bug else failure.text
+        button = tr("Repair the Library…") if failure.is_damage else ""
+        self.placeholder.show_notice(
+            "warning", title, text, button, lambda: self._session.failed.emit(failure)
+        )
         if failure.is_bug:
             self._session.failed.emit(failure)
 
