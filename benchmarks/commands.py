@@ -20,7 +20,7 @@ from varied_mail import write_mailbox
 from mailassist.services.filing import file_messages, undo
 from mailassist.services.folders import inboxes
 from mailassist.services.suggestions import Suggester
-from mailassist.store.lessons import lessons
+from mailassist.store.lessons import digests
 from mailassist.store.library import Library
 from mailassist.store.mail import ids_in_folder
 
@@ -70,7 +70,7 @@ def once_loaded(library: Library, model: Path | None) -> dict[str, str]:
     cells = {"The backlog, models loaded": f"{taken:.2f} s"}
     if model:
         peer = pickle.loads(model.read_bytes())
-        theirs = seconds(lambda: peer.rank([lesson.digest for lesson in lessons(library, backlog)]))
+        theirs = seconds(lambda: peer.rank([digest for _, digest in digests(library, backlog)]))
         cells["Its peer (models loaded)"] = f"{theirs:.2f} s: {theirs / taken:.2f}x"
     suggesting, learning = [], []
     for message, following in pairwise(backlog[:301]):

@@ -7,12 +7,12 @@ from operator import attrgetter
 from pathlib import Path
 
 import numpy as np
+from scipy.linalg import cholesky, solve_triangular
 from scipy.sparse import csr_matrix, hstack
 from sklearn.feature_extraction.text import CountVectorizer, TfidfTransformer, TfidfVectorizer
 from sklearn.svm import LinearSVC
 
-from mailassist.foldering.model import Filed
-from mailassist.mail.digest import Digest
+from mailassist.mail.digest import Digest, Lesson
 
 REFIT_EVERY = 100
 Rankings = Iterator[list[int]]
@@ -25,16 +25,16 @@ def people(digest: Digest) -> str:
 FIELDS = ((1.0, attrgetter("text")), (0.6, people), (0.5, attrgetter("subject")))
 
 
-def senders_last_folder(filed: Sequence[Filed]) -> Rankings:
+def senders_last_folder(filed: Sequence[Lesson]) -> Rankings:
     """As mail add-ons do: this sender's latest folders, then anyone's."""
     latest: dict[str | None, list[int]] = defaultdict(list)
-    for _, digest, (folder, *_) in filed:
+    for _, digest, (folder, *_), _ in filed:
         yield list(dict.fromkeys(latest[digest.sender] + latest[None]))[:3]
         for key in (digest.sender, None):
             latest[key] = list(dict.fromkeys([folder, *latest[key]]))[:3]
 
 
-def naive_bayes(filed: Sequence[Filed], smoothing: float = 0.01) -> Rankings:
+def naive_bayes(filed: Sequence[Lesson], smoothing: float = 0.01) -> Rankings:
     """Multinomial, learning after each message."""
     words = CountVectorizer(analyzer=str.split, binary=True)
     rows = words.fit_transform(f"{each.digest.text} {people(each.digest)}" for each in filed)
@@ -57,7 +57,22 @@ def naive_bayes(filed: Sequence[Filed], smoothing: float = 0.01) -> Rankings:
         totals[label], sizes[label], seen[row.indices] = totals[label] + row.nnz, sizes[label] + 1, True
 
 
-def svm(filed: Sequence[Filed]) -> Rankings:
+def ridge(filed: Sequence[Lesson], penalty: float = 1.0) -> Rankings:
+    """On TF-IDF of the text, the people and the subject, learning after each message.
+
+    One Cholesky factor of the Gram matrix holds every step's solution. Words' rarity comes from all the mail.
+    """
+    vectoriser = TfidfVectorizer(analyzer=str.split, sublinear_tf=True)
+    features = hstack([w * vectoriser.fit_transform(f(e.digest) for e in filed) for w, f in FIELDS], "csr")
+    folders, labels = np.unique([each.folders[0] for each in filed], return_inverse=True)
+    filings = np.eye(len(folders))[labels]
+    factor = cholesky((features @ features.T).toarray() + penalty * np.eye(len(filed)), lower=True)
+    scores = np.tril(factor, -1) @ solve_triangular(factor, filings, lower=True)
+    scores[np.cumsum(filings, axis=0) == filings] = -np.inf  # These folders have no mail yet.
+    return iter(folders[np.argsort(-scores, axis=1)[:, :3]].tolist())
+
+
+def svm(filed: Sequence[Lesson]) -> Rankings:
     """On TF-IDF of the text, the people and the subject."""
     counts = [
         (w, CountVectorizer(analyzer=str.split).fit_transform(f(e.digest) for e in filed)) for w, f in FIELDS
@@ -80,7 +95,7 @@ def svm(filed: Sequence[Filed]) -> Rankings:
     return _refitted(filed, fit_and_rank)
 
 
-def fast_text(filed: Sequence[Filed]) -> Rankings:
+def fast_text(filed: Sequence[Lesson]) -> Rankings:
     import fasttext
 
     # Each word once and the people thrice: on plain running text it does much worse.
@@ -99,7 +114,7 @@ def fast_text(filed: Sequence[Filed]) -> Rankings:
     return _refitted(filed, fit_and_rank)
 
 
-def _refitted(filed: Sequence[Filed], fit_and_rank: Callable[[int], list[list[int]]]) -> Rankings:
+def _refitted(filed: Sequence[Lesson], fit_and_rank: Callable[[int], list[list[int]]]) -> Rankings:
     for known in range(0, len(filed), REFIT_EVERY):
         folders = {each.folders[0] for each in filed[:known]}
         yield from fit_and_rank(known) if len(folders) > 1 else [list(folders)] * REFIT_EVERY
@@ -108,7 +123,7 @@ def _refitted(filed: Sequence[Filed], fit_and_rank: Callable[[int], list[list[in
 class BatchSvm:
     """On TF-IDF of words and word pairs, the people and the subject, fitted once."""
 
-    def __init__(self, filed: Sequence[Filed]) -> None:
+    def __init__(self, filed: Sequence[Lesson]) -> None:
         self._vectorisers = (
             TfidfVectorizer(sublinear_tf=True, ngram_range=(1, 2), min_df=2),
             TfidfVectorizer(analyzer=str.split),

@@ -10,45 +10,56 @@ from pathlib import Path
 
 from threadpoolctl import threadpool_limits
 
-from mailassist.embeddings.vectors import Embeddings
-from mailassist.foldering.model import Filed
-from mailassist.foldering.replay import WARM_UP
+from mailassist.foldering.meaning import Meaning
+from mailassist.foldering.ranker import Ranker
+from mailassist.foldering.replay import WARM_UP, Outcome, replay, trainings
+from mailassist.mail.digest import Lesson
 from mailassist.services.importing import find_mail, import_mail
-from mailassist.services.insights import embeddings_before
-from mailassist.services.learning import filed_mail, paths_on_offer
+from mailassist.services.insights import dealt_with, meaning_before
+from mailassist.services.learning import offer_for
 from mailassist.store.folders import all_folders
-from mailassist.store.lessons import filed_ids
+from mailassist.store.lessons import lessons
 from mailassist.store.library import Library
 
 # As in the product, which arranges this before numpy is imported.
 threadpool_limits(1, "blas")
 
 OWNERS = ("beck-s", "farmer-d", "lokay-m", "williams-w3")
+UNTUNED = ("taylor-m", "kean-s", "arnold-j")  # These had no part in any design or setting.
 ACCOUNT = 1
 
 
 class Mailbox:
     def __init__(self, name: str, library: Library) -> None:
         self.name, self.library = name, library
-        self.filed: list[Filed] = list(filed_mail(library, filed_ids(library, ACCOUNT)))
-        self.paths = paths_on_offer(all_folders(library), ACCOUNT)
-        self._embeddings: dict[int | None, Embeddings] = {}
+        # What was passed over, trashed or archived is in `dealt_with` too.
+        decided = dealt_with(library, ACCOUNT)
+        self.dealt_with = list(lessons(library, decided))
+        self.filed = [lesson for lesson, each in zip(self.dealt_with, decided, strict=True) if each.is_filed]
+        self.offer = offer_for(all_folders(library), ACCOUNT)
+        self.paths = self.offer.paths
+        self._meanings: dict[int | None, Meaning] = {}
 
     def scored_positions(self) -> list[int]:
-        first_use = self.first_use()
+        first_use = {f: p for p, each in reversed(list(enumerate(self.filed))) for f in each.folders}
         return [
             p
             for p, each in enumerate(self.filed)
             if p >= WARM_UP and min(map(first_use.get, each.folders)) < p
         ]
 
-    def first_use(self) -> dict[int, int]:
-        return {folder: p for p, each in reversed(list(enumerate(self.filed))) for folder in each.folders}
+    def trainings(self) -> list[int]:
+        return trainings(len(self.filed))
 
-    def embeddings_before(self, date: int | None) -> Embeddings:
-        if date not in self._embeddings:
-            self._embeddings[date] = embeddings_before(self.library, date)
-        return self._embeddings[date]
+    def meaning_before(self, date: int | None) -> Meaning:
+        if date not in self._meanings:
+            self._meanings[date] = meaning_before(self.library, date)
+        return self._meanings[date]
+
+    def replay(self, mail: list[Lesson], ranker: Ranker) -> list[Outcome]:
+        return list(
+            replay(lambda start, stop: mail[start:stop], len(mail), self.offer, self.meaning_before, ranker)
+        )
 
 
 def unpack(data: Path, name: str, scratch: Path) -> Path:
@@ -58,9 +69,9 @@ def unpack(data: Path, name: str, scratch: Path) -> Path:
 
 
 @contextmanager
-def mailboxes(data: Path) -> Iterator[list[Mailbox]]:
+def mailboxes(data: Path, owners: Sequence[str] = OWNERS) -> Iterator[list[Mailbox]]:
     with tempfile.TemporaryDirectory() as scratch:
-        libraries = {owner: Library(Path(scratch, "libraries", owner)) for owner in OWNERS}
+        libraries = {owner: Library(Path(scratch, "libraries", owner)) for owner in owners}
         for owner, library in libraries.items():
             import_mail(library, find_mail([unpack(data, owner, Path(scratch))]))
         yield [Mailbox(owner, library) for owner, library in libraries.items()]

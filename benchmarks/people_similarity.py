@@ -13,10 +13,10 @@ from mailboxes import print_table, unpack
 from matplotlib.figure import Figure
 from scipy.stats import spearmanr
 
-from mailassist.foldering.meaning import centred
+from mailassist.embeddings.vectors import centred
 from mailassist.services.importing import find_mail, import_mail
 from mailassist.services.training import load_embeddings, train
-from mailassist.store.lessons import lessons
+from mailassist.store import lessons
 from mailassist.store.library import Library
 from mailassist.store.mail import all_ids
 
@@ -27,7 +27,7 @@ EDGES = [0, 1, 2, 4, 8, 16, 32, 64]
 def measures(library: Library) -> dict[tuple[str, str], tuple[np.ndarray, np.ndarray]]:
     """For each kind of pair, how often each pair occurs and how close the model holds it."""
     embeddings = load_embeddings(library)
-    digests = [lesson.digest for lesson in lessons(library, all_ids(library))]
+    digests = [digest for _, digest in lessons.digests(library, all_ids(library))]
     sent = Counter(digest.sender for digest in digests if digest.sender in embeddings.people.index)
     people = {address: row for row, (address, _) in enumerate(sent.most_common(PEOPLE))}
     words = {word: row for row, word in enumerate(embeddings.words.keys[COMMON_WORDS:WORDS])}

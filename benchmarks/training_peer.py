@@ -11,7 +11,8 @@ from pathlib import Path
 from filing_peers import BatchSvm
 
 from mailassist.services.folders import inboxes
-from mailassist.store.lessons import filed_ids, lessons
+from mailassist.services.insights import dealt_with
+from mailassist.store.lessons import digests, lessons
 from mailassist.store.library import Library
 from mailassist.store.mail import all_ids, ids_in_folder
 
@@ -19,14 +20,18 @@ from mailassist.store.mail import all_ids, ids_in_folder
 def train(library: Library, model: Path) -> None:
     from gensim.models import Word2Vec
 
-    sentences = [lesson.digest.text.split()[:1000] for lesson in lessons(library, all_ids(library))]
+    sentences = [digest.text.split()[:1000] for _, digest in digests(library, all_ids(library))]
     Word2Vec(sentences, vector_size=300, hs=1, negative=0, min_count=3, epochs=5, workers=os.cpu_count())
-    model.write_bytes(pickle.dumps(BatchSvm(list(lessons(library, filed_ids(library, 1))))))
+    model.write_bytes(
+        pickle.dumps(
+            BatchSvm(list(lessons(library, [each for each in dealt_with(library, 1) if each.is_filed])))
+        )
+    )
 
 
 def suggest(library: Library, model: Path) -> None:
-    digests = [lesson.digest for lesson in lessons(library, ids_in_folder(library, inboxes(library)[0].id))]
-    print(*pickle.loads(model.read_bytes()).rank(digests), sep="\n")
+    backlog = [digest for _, digest in digests(library, ids_in_folder(library, inboxes(library)[0].id))]
+    print(*pickle.loads(model.read_bytes()).rank(backlog), sep="\n")
 
 
 if __name__ == "__main__":

@@ -5,7 +5,7 @@ import os
 
 from platformdirs import user_cache_path
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"
 
 # Until log.py gives it a file, the log goes nowhere. Python would print it.
 logging.getLogger(__name__).addHandler(logging.NullHandler())

@@ -208,16 +208,20 @@ class Verdict(NamedTuple):
     action: Action
     confidence: float  # This and the reason are the action's.
     reason: str
-    suggestions: list[Suggestion]  # Up to three, best first. One is sure only when the action is to file.
+    suggestions: list[Suggestion]  # Up to three, best first.
 
 
 class Score(NamedTuple):
+    """The first three figures are of filed mail, and the next three of all that the user dealt with."""
+
     scored: int
     top1: float
     top3: float
     calibration_error: float
     sure_share: float
-    sure_right: float | None  # None when nothing was shown as sure
+    sure_right: float | None  # It is None when nothing was shown as sure.
+    unfiled: int  # These were left, archived or deleted. A sure suggestion for one is a miss.
+    first_in_folder: int  # These are among the scored, and are all misses.
 
 
 class Period(NamedTuple):

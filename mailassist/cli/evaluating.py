@@ -38,10 +38,10 @@ def evaluate(protocol: str, newest: int | None, account: str | None, as_json: bo
 
 
 def _replay(library: Library, account: Account, newest: int | None, as_json: bool) -> bool:
-    from mailassist.services.insights import replay, score
+    from mailassist.services.insights import insights
 
     with progress_bar() as progress:
-        result = score(replay(library, account.id, progress, newest))
+        result = insights(library, account.id, progress, newest).score
     if result and as_json:
         print_json({"protocol": "replay", "account": account.name} | result._asdict())
     elif result:
@@ -50,6 +50,8 @@ def _replay(library: Library, account: Account, newest: int | None, as_json: boo
         )
         print_text(f"  First suggestion right  {result.top1:6.1%}")
         print_text(f"  Among the three         {result.top3:6.1%}")
+        if result.unfiled:
+            print_text(f"With the {result.unfiled:,} that you left, archived or deleted")
         print_text(f"  Shown as sure           {result.sure_share:6.1%}")
         if result.sure_right is not None:
             print_text(f"  Right when sure         {result.sure_right:6.1%}")

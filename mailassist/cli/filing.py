@@ -2,21 +2,62 @@
 
 import click
 
-from mailassist.cli.common import counted, json_option, message_id_type, open_library, print_json, say
+from mailassist.cli.common import (
+    account_option,
+    counted,
+    json_option,
+    message_id_type,
+    open_library,
+    print_json,
+    progress_bar,
+    say,
+)
 from mailassist.cli.syncing import mention_unsent
 from mailassist.records import Batch, Change
 from mailassist.services import filing
 from mailassist.services.folders import create_folder, folder_paths, folders_named, only
-from mailassist.services.library import Library, require
+from mailassist.services.library import Library, account_id, require
 
 
 @click.command()
-@click.argument("ids", nargs=-1, required=True, type=message_id_type, metavar="ID...")
-@click.option("--to", "path", required=True, metavar="FOLDER", help="The folder to file them in.")
+@click.argument("ids", nargs=-1, type=message_id_type, metavar="[ID]...")
+@click.option("--to", "path", metavar="FOLDER", help="The folder to file them in.")
 @click.option("--create", is_flag=True, help="Create the folder if it does not exist.")
+@click.option(
+    "--sure", is_flag=True, help="File all inbox mail that is sure, except what is flagged or kept."
+)
+@account_option
 @json_option
-def file(ids: tuple[int, ...], path: str, create: bool, as_json: bool) -> None:
+def file(
+    ids: tuple[int, ...], path: str | None, create: bool, sure: bool, account: str | None, as_json: bool
+) -> None:
     """File messages in a folder of their account."""
+    if sure and not (ids or path or create):
+        _file_sure(account, as_json)
+    elif ids and path is not None and not (sure or account):
+        _file_in(ids, path, create, as_json)
+    else:
+        raise click.UsageError("Give ids and --to FOLDER, or else --sure with at most --account.")
+
+
+def _file_sure(account: str | None, as_json: bool) -> None:
+    from mailassist.services.suggestions import file_sure  # It loads the model.
+
+    with open_library() as library:
+        with progress_bar() as progress:
+            batch = file_sure(library, account_id(library, account), progress)
+        if batch is None:
+            say("No suggestion is sure, so nothing was filed.")
+        elif as_json:
+            _print_moves(library, batch, undone=False)
+        else:
+            messages, folders = len(batch.messages), len({move.target for move in batch.moves})
+            filed = f"Filed {counted(messages, 'message')} in {counted(folders, 'folder')}"
+            say(f"{filed}. `mailassist undo` takes it back.")
+        mention_unsent(library)
+
+
+def _file_in(ids: tuple[int, ...], path: str, create: bool, as_json: bool) -> None:
     with open_library() as library:
         with library.transaction():
             messages = require(library, ids)

@@ -3,7 +3,6 @@
 import tempfile
 from collections.abc import Iterator
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 import click
 
@@ -17,21 +16,18 @@ from mailassist.cli.common import (
     progress_bar,
     say,
 )
-from mailassist.records import Folder, Summary
-from mailassist.services.folders import folders_named, inboxes
+from mailassist.parallel import batches
+from mailassist.records import Action, Folder, Summary, Verdict
+from mailassist.services.folders import folder_paths, folders_named, inboxes
 from mailassist.services.library import (
     Library,
     account_id,
+    all_accounts,
     all_folders,
     ids_in_folders,
     original_or_empty,
     summaries,
 )
-
-if TYPE_CHECKING:
-    from mailassist.records import Suggestion
-
-_PAGE = 200
 
 
 @click.command()
@@ -50,30 +46,25 @@ def train(as_json: bool) -> None:
 
 @click.command()
 @click.option("--folder", metavar="NAME", help="This folder's messages, in place of the inboxes'.")
+@click.option(
+    "--misfiled", is_flag=True, help="Filed messages that probably belong elsewhere, likeliest first."
+)
 @account_option
 @json_option
-def suggest(folder: str | None, account: str | None, as_json: bool) -> None:
-    """Rank folders for each message in the inboxes."""
+def suggest(folder: str | None, misfiled: bool, account: str | None, as_json: bool) -> None:
+    """Say what to do with each message in the inboxes, and rank its folders."""
     with open_library() as library:
         only = account_id(library, account)
         folders = inboxes(library, only) if folder is None else folders_named(library, folder, only)
-        paths = {each.id: each.path for each in all_folders(library)}
-        if not folders:
+        if not folders and not misfiled:
             say("There is no inbox. Name a folder with --folder, or import some mail.")
-        for message, suggestions in _suggestions(library, folders):
-            if as_json:
-                ranked = [
-                    {
-                        "folder": paths[s.folder],
-                        "confidence": round(s.confidence, 4),
-                        "reason": s.reason,
-                        "sure": s.sure,
-                    }
-                    for s in suggestions
-                ]
-                print_json({"id": message.id, "message_id": message.message_id, "suggestions": ranked})
-            else:
-                _print_suggestions(message, suggestions, paths)
+        found = (
+            _misfiled(library, only, folders if folder else None) if misfiled else _verdicts(library, folders)
+        )
+        paths = folder_paths(library)
+        for message, verdict in found:
+            where = [paths[each] for each in message.folders] if misfiled else None
+            (_print_record if as_json else _print_verdict)(message, verdict, paths, where)
 
 
 def print_demo() -> None:
@@ -86,30 +77,65 @@ def print_demo() -> None:
         with progress_bar() as progress:
             importing.import_sample(library, progress)
             training.train(library, progress)
-        paths = {each.id: each.path for each in all_folders(library)}
-        describer = Describer(library)
-        for message, suggestions in _suggestions(library, inboxes(library)):
-            _print_suggestions(message, suggestions, paths)
+        paths, describer = folder_paths(library), Describer(library)
+        for message, verdict in _verdicts(library, inboxes(library)):
+            _print_verdict(message, verdict, paths)
             parsed = parse_message(original_or_empty(library, message.id))
             print_text(f"        Keywords: {', '.join(describer.keywords(parsed))}")
             print_text(f"        Tags: {', '.join(tag.name for tag in describer.tags(message.id, parsed))}")
 
 
-def _suggestions(library: Library, folders: list[Folder]) -> Iterator[tuple[Summary, list["Suggestion"]]]:
+def _verdicts(library: Library, folders: list[Folder]) -> Iterator[tuple[Summary, Verdict]]:
+    from mailassist.services.suggestions import PAGE, Suggester
+
+    suggester = Suggester(library)
+    for page in batches(ids_in_folders(library, [folder.id for folder in folders]), PAGE):
+        yield from _with_summaries(library, page, suggester.suggest(page))
+
+
+def _misfiled(
+    library: Library, only: int | None, folders: list[Folder] | None
+) -> Iterator[tuple[Summary, Verdict]]:
     from mailassist.services.suggestions import Suggester
 
-    ids = ids_in_folders(library, [folder.id for folder in folders])
-    suggester = Suggester(library)
-    for start in range(0, len(ids), _PAGE):
-        page = ids[start : start + _PAGE]
-        suggestions = suggester.suggest(page)
-        yield from ((message, suggestions[message.id].suggestions) for message in summaries(library, page))
+    suggester, wanted = Suggester(library), {folder.id for folder in folders or all_folders(library)}
+    for account in (each.id for each in all_accounts(library) if only in (None, each.id)):
+        with progress_bar() as progress:
+            verdicts = dict(suggester.misfiled(account, progress))
+        found = _with_summaries(library, list(verdicts), verdicts)
+        yield from (each for each in found if wanted.intersection(each[0].folders))
 
 
-def _print_suggestions(message: Summary, suggestions: list["Suggestion"], paths: dict[int, str]) -> None:
+def _with_summaries(
+    library: Library, ids: list[int], verdicts: dict[int, Verdict]
+) -> Iterator[tuple[Summary, Verdict]]:
+    return ((message, verdicts[message.id]) for message in summaries(library, ids) if message.id in verdicts)
+
+
+def _print_record(message: Summary, verdict: Verdict, paths: dict[int, str], where: list[str] | None) -> None:
+    record: dict[str, object] = {
+        "id": message.id,
+        "message_id": message.message_id,
+        "action": verdict.action,
+        "reason": verdict.reason,
+        "suggestions": [
+            {"folder": paths[folder], "confidence": round(confidence, 4), "reason": reason, "sure": sure}
+            for folder, confidence, reason, sure in verdict.suggestions
+        ],
+    }
+    print_json(record if where is None else record | {"folders": where})
+
+
+def _print_verdict(
+    message: Summary, verdict: Verdict, paths: dict[int, str], where: list[str] | None = None
+) -> None:
     print_text(f"{message.id:>6}  {message.sender_name or message.sender}: {message.subject}")
-    for place, (folder, confidence, reason, sure) in enumerate(suggestions, 1):
+    if where:
+        print_text(f"        Now in {', '.join(where)}")
+    if verdict.action is not Action.FILE:
+        print_text(f"        {verdict.action.title()}: {verdict.reason}")
+    for place, (folder, confidence, reason, sure) in enumerate(verdict.suggestions, 1):
         doubt = " (not sure)" if place == 1 and not sure else ""
         print_text(f"        {place}. {confidence:>4.0%}  {paths[folder]}{doubt}: {reason}")
-    if not suggestions:
+    if not verdict.suggestions:
         print_text("        There is no folder to suggest yet.")

@@ -126,3 +126,16 @@ def huffman_paths(counts: np.ndarray) -> Paths:
         levels.append(np.where(levels[-1] >= 0, steps[words + levels[-1] // 2], -1))
     table = np.stack(levels, axis=1)
     return Paths(table[table >= 0].astype(np.uint32), np.append(0, np.cumsum((table >= 0).sum(axis=1))))
+
+
+QUANTUM = 127  # Vectors of length one are kept as bytes.
+
+
+def as_bytes(vectors: np.ndarray) -> np.ndarray:
+    return np.rint(vectors * QUANTUM).astype(np.int8)
+
+
+def centred(matrix: np.ndarray) -> np.ndarray:
+    """Takes out the direction in which trained vectors all lean, which would make everything look alike."""
+    unit = unit_rows(matrix)
+    return unit_rows(unit - unit.mean(axis=0)) if len(matrix) else matrix

@@ -1,67 +1,111 @@
-"""A message as embeddings: its sender's, its recipients' mean and its words' mean, each of length one."""
+"""A message as embeddings: its people and words as trained here, and its text in the shipped vectors."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping, Sequence
 from typing import Self
 
 import numpy as np
 
-from mailassist.embeddings.vectors import UNKNOWN, Embeddings, Vectors, unit_rows
-from mailassist.foldering.terms import MAX_RECIPIENTS
+from mailassist.embeddings import multilingual
+from mailassist.embeddings.numbering import Numbering
+from mailassist.embeddings.simd import kernel
+from mailassist.embeddings.vectors import Embeddings, centred, unit_rows
+from mailassist.foldering.features import MAX_RECIPIENTS
 from mailassist.mail.digest import Digest
 
 PART = 100
-WIDTH = 3 * PART
-QUANTUM = 127  # vectors of length one are kept as bytes
-_MAX_CHARACTERS = 1500
-_MAX_WORDS, _MAX_PEOPLE = 50_000, 30_000  # the most frequent
-_COMMON_RANK = 200  # words more frequent than this say little, and count for less
+TRAINED_WIDTH = 3 * PART
+WIDTH = TRAINED_WIDTH + multilingual.DIMENSIONS
+PART_BOUNDS = (0, PART, 2 * PART, TRAINED_WIDTH, WIDTH)  # Sender, recipients, words and shipped text.
+_WORDS_READ = 250
+_SPACE = "\0"  # This stands in for a space in an address, which would split it.
+_MAX_WORDS, _MAX_PEOPLE = 50_000, 30_000  # These are the most frequent.
+_COMMON_RANK = 200  # Words more frequent than this say little, and count for less.
+_CENTRE_DOUBT = 20  # The mean of a few messages is their topic rather than the mailbox's manner.
+
+
+class _Table:
+    """Sums the vectors of each text's distinct words. The last row stands for any unknown word."""
+
+    def __init__(self, spellings: np.ndarray, matrix: np.ndarray) -> None:
+        self.spellings, self.matrix = spellings, np.ascontiguousarray(matrix, np.float32)
+        self._numbering = Numbering(spellings.tobytes())
+
+    @classmethod
+    def of(cls, keys: list[str], matrix: np.ndarray, unknown: np.ndarray) -> Self:
+        spellings = "".join(f"{key.replace(' ', _SPACE) or _SPACE} " for key in keys).encode(
+            errors="surrogatepass"
+        )
+        return cls(np.frombuffer(spellings, np.uint8), np.vstack([matrix, unknown]))
+
+    def sums(self, texts: Sequence[str], limit: int) -> np.ndarray:
+        sums = np.zeros((len(texts), PART), np.float32)
+        _add_rows(
+            *self._numbering.find(texts, limit), self.matrix, np.zeros(len(self.matrix), np.int32), sums
+        )
+        return unit_rows(sums)
 
 
 class Meaning:
-    """Without embeddings, as before the first training, every vector is zero."""
+    """Without embeddings, as before the first training, only the shipped part is filled."""
 
-    def __init__(self, embeddings: Embeddings | None) -> None:
-        blank = Vectors([UNKNOWN], np.zeros((1, PART)))
-        words, people = (embeddings.words, embeddings.people) if embeddings else (blank, blank)
-        rank = np.arange(min(len(words.keys), _MAX_WORDS), dtype=np.float32)[:, None]
-        weighted = centred(words.matrix[:_MAX_WORDS]) * (rank / (rank + _COMMON_RANK))
-        self._words = Vectors(words.keys[:_MAX_WORDS], weighted)
-        self._people = Vectors(people.keys[:_MAX_PEOPLE], centred(people.matrix[:_MAX_PEOPLE]))
+    def __init__(self, embeddings: Embeddings | None = None, sample: Sequence[Digest] = ()) -> None:
+        """What all of the `sample` has in common is taken out of the shipped part."""
+        zero = np.zeros((1, PART), np.float32)
+        self._words = self._people = _Table.of([], zero[:0], zero)
+        if embeddings:
+            words, people = embeddings.words, centred(embeddings.people.matrix[:_MAX_PEOPLE])
+            rank = np.arange(min(len(words.keys), _MAX_WORDS), dtype=np.float32)[:, None]
+            weighted = centred(words.matrix[:_MAX_WORDS]) * (rank / (rank + _COMMON_RANK))
+            self._words = _Table.of(words.keys[:_MAX_WORDS], weighted, zero)
+            self._people = _Table.of(embeddings.people.keys[1:_MAX_PEOPLE], people[1:], people[:1])
+        total = multilingual.embed(digest.text for digest in sample).sum(axis=0)
+        self._centre = total / np.float32(len(sample) + _CENTRE_DOUBT)
 
     def to_arrays(self) -> dict[str, np.ndarray]:
-        return self._words.to_arrays("word_") | self._people.to_arrays("people_")
+        return {
+            "words": self._words.spellings,
+            "word_vectors": self._words.matrix,
+            "people": self._people.spellings,
+            "people_vectors": self._people.matrix,
+            "centre": self._centre,
+        }
 
     @classmethod
     def from_arrays(cls, arrays: Mapping[str, np.ndarray]) -> Self:
-        meaning = cls(None)
-        meaning._words, meaning._people = (Vectors.from_arrays(arrays, each) for each in ("word_", "people_"))
+        meaning = cls()
+        meaning._words = _Table(arrays["words"], arrays["word_vectors"])
+        meaning._people = _Table(arrays["people"], arrays["people_vectors"])
+        meaning._centre = arrays["centre"]
         return meaning
 
-    def of_message(self, digest: Digest) -> np.ndarray:
-        people = self.of_people([digest.sender, *digest.recipients.split()[:MAX_RECIPIENTS]])
-        parts = np.empty((3, PART), np.float32)
-        parts[0], parts[1] = people[0], people[1:].sum(axis=0)
-        parts[2] = self.of_text(digest)
-        return unit_rows(parts).ravel()
+    def of_messages(self, digests: Sequence[Digest]) -> np.ndarray:
+        """Gives the three trained parts side by side, each of length one."""
+        return np.hstack(
+            [
+                self._people.sums([digest.sender.replace(" ", _SPACE) or _SPACE for digest in digests], 1),
+                self._people.sums([digest.recipients for digest in digests], MAX_RECIPIENTS),
+                self.of_words([digest.text for digest in digests]),
+            ]
+        )
 
-    def of_people(self, addresses: list[str]) -> np.ndarray:
-        return self._people.matrix.take([self._people.index.get(address, 0) for address in addresses], axis=0)
+    def of_words(self, texts: Sequence[str]) -> np.ndarray:
+        return self._words.sums(texts, _WORDS_READ)
 
-    def of_text(self, digest: Digest) -> np.ndarray:
-        return self.of_words(digest.text[:_MAX_CHARACTERS].split())
-
-    def of_words(self, words: list[str]) -> np.ndarray:
-        rows = [row for row in map(self._words.index.get, dict.fromkeys(words)) if row is not None]
-        return self._words.matrix.take(rows, axis=0).sum(axis=0)
-
-
-def text_vectors(meaning: Meaning, digests: Iterable[Digest]) -> np.ndarray:
-    """One compact row for each message."""
-    sums = np.fromiter(map(meaning.of_text, digests), np.dtype((np.float32, PART)))
-    return np.rint(unit_rows(sums) * QUANTUM).astype(np.int8)
+    def across_languages(self, texts: Sequence[str], *, as_mail: bool = True) -> np.ndarray:
+        """Gives the shipped part. A folder's name is not mail, and has none of the mailbox's manner."""
+        vectors = multilingual.embed(texts)
+        return unit_rows(vectors - as_mail * vectors.any(axis=1, keepdims=True) * self._centre)
 
 
-def centred(matrix: np.ndarray) -> np.ndarray:
-    """Trained vectors all lean one way, which would make everything look alike."""
-    unit = unit_rows(matrix)
-    return unit_rows(unit - unit.mean(axis=0)) if len(matrix) else matrix
+@kernel
+def _add_rows(
+    rows: np.ndarray, ends: np.ndarray, matrix: np.ndarray, used: np.ndarray, sums: np.ndarray
+) -> None:
+    at = 0
+    for text in range(len(ends)):
+        while at < ends[text]:
+            row, at = rows[at], at + 1
+            if used[row] != text + 1:
+                used[row] = text + 1
+                for i in range(PART):
+                    sums[text, i] += matrix[row, i]

@@ -1,13 +1,40 @@
-"""A small neural network that weighs a folder's signals. It knows no word, person or folder."""
+"""A small neural network that weighs each candidate's signals, and its fitting to one user.
+
+The network knows no word, person or folder. It gives the chance that a message belongs in each folder, or
+among the mail that this user leaves, archives or deletes.
+"""
 
 from importlib.resources import files
 from typing import NamedTuple
 
 import numpy as np
 
+from mailassist.foldering.index import NONE
+from mailassist.foldering.neighbours import POOLS
+from mailassist.foldering.signals import COMPARED, Evidence
+
+_RATE = 0.025
+_STEPS_KEPT = 100
+
+
+class Inputs(NamedTuple):
+    signals: np.ndarray  # [message, candidate, signal]
+    context: np.ndarray  # [message, signal]
+    present: np.ndarray  # [message, candidate]
+
+    @classmethod
+    def of(cls, evidence: Evidence) -> "Inputs":
+        compared = evidence.signals[:, :, :COMPARED]
+        context = [compared[:, :POOLS].max(axis=1), compared[:, POOLS:].max(axis=1), evidence.situation]
+        return cls(evidence.signals, np.hstack(context), evidence.columns != NONE)
+
+    def take(self, which: slice | np.ndarray) -> "Inputs":
+        return Inputs(self.signals[which], self.context[which], self.present[which])
+
 
 class Ranker(NamedTuple):
     hidden: np.ndarray  # [signal, unit]
+    shared: np.ndarray  # [context, unit]
     bias: np.ndarray  # [unit]
     output: np.ndarray  # [unit]
     direct: np.ndarray  # [signal]
@@ -17,22 +44,55 @@ class Ranker(NamedTuple):
         with files("mailassist_models").joinpath("ranker.npz").open("rb") as file, np.load(file) as arrays:
             return cls(**arrays)
 
-    def units(self, signals: np.ndarray) -> np.ndarray:
-        return np.maximum(signals @ self.hidden + self.bias, 0)
+    def weigh(self, inputs: Inputs) -> tuple[np.ndarray, np.ndarray]:
+        """Gives each candidate's chance, and the hidden units. The rest of the chance is for none of them."""
+        count, candidates, width = inputs.signals.shape
+        flat = inputs.signals.reshape(-1, width)
+        units = (flat @ self.hidden).reshape(count, candidates, -1)
+        units += (inputs.context @ self.shared + self.bias)[:, None]
+        units = np.maximum(units, 0, out=units).reshape(len(flat), -1)
+        scores = (units @ self.output + flat @ self.direct).reshape(count, candidates)
+        odds = np.exp(np.minimum(scores, 200), dtype=np.float64) * inputs.present
+        return odds / (1 + odds.sum(axis=1, keepdims=True)), units
 
-    def scores(self, signals: np.ndarray) -> np.ndarray:
-        """Log odds of each folder against "none of these"."""
-        return self.units(signals) @ self.output + signals @ self.direct
+    def gradient(self, inputs: Inputs, units: np.ndarray, errors: np.ndarray) -> "Ranker":
+        """Gives the loss's gradient for each weight, from its gradient for each score."""
+        flat, each = inputs.signals.reshape(len(units), -1), errors.astype(units.dtype).ravel()
+        back = each[:, None] * self.output
+        back *= units > 0
+        by_message = back.reshape(*errors.shape, -1).sum(axis=1)
+        return Ranker(
+            flat.T @ back, inputs.context.T @ by_message, by_message.sum(axis=0), each @ units, each @ flat
+        )
 
-    def gradient(self, signals: np.ndarray, errors: np.ndarray) -> "Ranker":
-        """Of the loss for each weight, given its gradient for each score."""
-        units, errors = self.units(signals), errors.astype(np.float32)
-        back = np.outer(errors, self.output) * (units > 0)
-        return Ranker(signals.T @ back, back.sum(axis=0), errors @ units, errors @ signals)
 
+class Adaptation:
+    """Fits the ranker to one user, who may file by sender, by project or by week.
 
-def probabilities(scores: np.ndarray) -> np.ndarray:
-    """Along the last axis. What they lack of one is the chance that no folder on offer is right."""
-    top = scores.max(axis=-1, keepdims=True, initial=0)
-    odds = np.exp(scores - top)
-    return odds / (odds.sum(axis=-1, keepdims=True) + np.exp(-top))
+    It takes one step of gradient descent for each lesson, and can take the latest back.
+    """
+
+    def __init__(self, start: Ranker) -> None:
+        self.ranker = Ranker(*(weights.copy() for weights in start))
+        self._steps: dict[int, Ranker] = {}
+
+    def learn(self, message: int, batch: Inputs, which: int, right: np.ndarray, slips: float) -> np.ndarray:
+        """Takes which candidates a message went to, and the share that slips. Gives its prior chances."""
+        inputs = batch.take(slice(which, which + 1))
+        (chances,), units = self.ranker.weigh(inputs)
+        if right.any():
+            wanted = (chances + 1e-12) * right
+            if not right[POOLS:].any():
+                wanted[POOLS:] = slips * chances[POOLS:]  # It may have a folder all the same.
+            errors = _RATE * (chances - wanted / wanted.sum())
+            self._steps[message] = step = self.ranker.gradient(inputs, units, errors[None])
+            for weights, change in zip(self.ranker, step, strict=True):
+                weights -= change
+            if len(self._steps) > _STEPS_KEPT:
+                del self._steps[next(iter(self._steps))]
+        return chances
+
+    def forget(self, message: int) -> None:
+        if step := self._steps.pop(message, None):
+            for weights, change in zip(self.ranker, step, strict=True):
+                weights += change

@@ -1,63 +1,76 @@
-"""Goes through filed mail in order, as if it were arriving: nothing about a later message is ever known."""
+"""Goes through mail in order, as if it were arriving: nothing about a later message is ever known."""
 
-from collections.abc import Callable, Iterable, Iterator, Mapping
-from itertools import islice
+from collections.abc import Callable, Iterable, Iterator
 from typing import NamedTuple
 
-from mailassist.embeddings.vectors import Embeddings
-from mailassist.foldering.calibration import SURE
 from mailassist.foldering.meaning import Meaning
-from mailassist.foldering.model import Filed, FolderModel
+from mailassist.foldering.model import FolderModel, Offer
 from mailassist.foldering.ranker import Ranker
+from mailassist.mail.digest import Lesson
+from mailassist.parallel import batches
+from mailassist.records import Verdict
 
 WARM_UP = 100
-_GROWTH = 1.4  # the model is trained again once the filed mail has grown by this factor
+_GROWTH = 1.4  # The model is trained again once the mail has grown by this factor.
+_STEP = 512
 
 
 class Outcome(NamedTuple):
     message: int
     date: int | None
-    folders: list[int]  # where the user put it
-    ranked: list[int]
-    confidence: float  # of the first
-    sure: bool
-    scored: bool  # not so in the warm-up, nor for a folder's first message
+    folders: list[int]  # Where the user put or left it.
+    verdict: Verdict
+    is_first: bool  # No earlier message is in any of its folders.
+
+    @property
+    def ranked(self) -> list[int]:
+        return [each.folder for each in self.verdict.suggestions]
+
+    @property
+    def confidence(self) -> float:
+        return self.verdict.suggestions[0].confidence if self.verdict.suggestions else 0.0
+
+    @property
+    def sure(self) -> bool:
+        return any(each.sure for each in self.verdict.suggestions)
 
     def right_within(self, places: int) -> bool:
         return any(folder in self.folders for folder in self.ranked[:places])
 
 
 def replay(
-    filed: Callable[[], Iterable[Filed]],
-    paths: Mapping[int, str],
-    embeddings_before: Callable[[int | None], Embeddings | None],
+    read: Callable[[int, int], Iterable[Lesson]],
+    count: int,
+    offer: Offer,
+    meaning_before: Callable[[int | None], Meaning],
     ranker: Ranker,
     start: int = 0,
 ) -> Iterator[Outcome]:
-    """`filed` gives the mail oldest first, and is read again at each training. Outcomes begin at `start`."""
-    used: dict[int, str] = {}
-    model, trained_at = FolderModel(Meaning(None), ranker), 0
-    for position, lesson in enumerate(filed()):
-        if position >= start:
-            if position == start > 0 or is_due(position, trained_at):
-                model = FolderModel(Meaning(embeddings_before(lesson.digest.date)), ranker)
-                model.offer(used)
-                model.learn_all(islice(filed(), position), position)
-                trained_at = position
-            model.offer(used)
-            guesses = model.learn(*lesson)
-            confidence = guesses[0].confidence if guesses else 0.0
-            yield Outcome(
-                message=lesson.message,
-                date=lesson.digest.date,
-                folders=lesson.folders,
-                ranked=[guess.folder for guess in guesses],
-                confidence=confidence,
-                sure=confidence >= SURE,
-                scored=position >= WARM_UP and any(folder in used for folder in lesson.folders),
-            )
-        used |= {folder: paths[folder] for folder in lesson.folders if folder in paths}
+    """`read` gives the lessons between two positions, oldest first. Outcomes begin at `start`."""
+    starts, model = trainings(count, max(start, WARM_UP)), FolderModel(Meaning(), ranker)
+    # A folder is not there until its first message, so that its name gives nothing away.
+    model.offer(offer._replace(with_empty=False))
+    for trained_at, stop in zip(starts, [*starts[1:], count], strict=False):
+        date = next((lesson.digest.date for lesson in read(trained_at, trained_at + 1)), None)
+        model = model.successor(meaning_before(date))
+        if trained_at == starts[0]:
+            model.learn_all(read(0, trained_at), trained_at)
+        else:  # It has tried these already.
+            for batch in batches(read(0, trained_at), 4 * _STEP):
+                model.memorise(batch)
+        used = set(model.index.folder_ids)
+        for batch in batches(read(trained_at, stop), _STEP):
+            verdicts = model.learn(batch)
+            for message, digest, folders, _ in batch:
+                if message in verdicts:
+                    yield Outcome(message, digest.date, folders, verdicts[message], used.isdisjoint(folders))
+                used.update(folders)
 
 
-def is_due(position: int, trained_at: int) -> bool:
-    return position >= max(trained_at * _GROWTH, trained_at + WARM_UP)
+def trainings(count: int, first: int = WARM_UP) -> list[int]:
+    """Gives the positions at which the model is trained afresh."""
+    positions = []
+    while first < count:
+        positions.append(first)
+        first = max(int(first * _GROWTH), first + WARM_UP)
+    return positions

@@ -8,6 +8,7 @@ from mailassist.records import Batch, Change, Chooser, Folder, Move, Role
 from mailassist.services.folders import limits_of, redo_changes
 from mailassist.store import journal
 from mailassist.store.folders import all_folders, confirm, ensure_folder, folder_by_id, placements_of
+from mailassist.store.lessons import mark_well_filed, note_passed_over, passed_over
 from mailassist.store.library import Library
 from mailassist.store.mail import clear_kept, require, set_kept
 
@@ -46,7 +47,13 @@ def file_messages(
                 if origin.id != target.id and (leaves or joins):
                     moves.append(Move(message.id, origin.id, target.id, leaves, joins, held_by[origin.id]))
                     joins = False
-        return journal.record(library, moves, chooser, progress=progress) if moves else None
+        if not moves:
+            return None
+        batch = journal.record(library, moves, chooser, progress=progress)
+        if chooser.is_model:
+            accounts = {folders[move.target].account for move in moves}
+            note_passed_over(library, batch.id, max(passed_over(library, each).end for each in accounts))
+        return batch
 
 
 def file_by_role(
@@ -86,6 +93,12 @@ def keep(library: Library, ids: Iterable[int], until: int | None = None) -> None
 def unkeep(library: Library, ids: Iterable[int]) -> None:
     with library.transaction():
         clear_kept(library, ids)
+
+
+def confirm_folder(library: Library, ids: Iterable[int]) -> None:
+    """Remembers that these messages are right where they are, so that they never look misfiled again."""
+    with library.transaction():
+        mark_well_filed(library, ids)
 
 
 def undo(library: Library, batch: int | None = None, progress: Progress = silent) -> Batch:

@@ -20,7 +20,7 @@ from mailassist.papers.hypernyms import (
 )
 from mailassist.progress import Progress
 from mailassist.store.cache import Cache
-from mailassist.store.lessons import lessons
+from mailassist.store.lessons import digests
 from mailassist.store.library import Library
 from mailassist.store.mail import all_ids, original_or_empty
 from mailassist.tagging.words import Rarity
@@ -33,7 +33,7 @@ def describe(
     if saved := Cache(library).load("rarity"):
         rarity = Rarity.from_arrays(saved)
     else:
-        rarity = Rarity.count(lesson.digest.text for lesson in lessons(library, all_ids(library)))
+        rarity = Rarity.count(digest.text for _, digest in digests(library, all_ids(library)))
     for each in ids:
         message = parse_message(original_or_empty(library, each))
         words = keywords(message.subject, message.body, rarity)

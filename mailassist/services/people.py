@@ -4,8 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from mailassist.embeddings.vectors import Vectors
-from mailassist.foldering.meaning import centred
+from mailassist.embeddings.vectors import Vectors, centred
 from mailassist.progress import Progress, silent
 from mailassist.records import Folder
 from mailassist.services.training import load_embeddings

@@ -22,7 +22,7 @@ from mailassist.services.folders import create_folder, suggestible
 from mailassist.services.tags import Describer
 from mailassist.store.accounts import delimiter_of
 from mailassist.store.folders import all_folders, folder_by_id
-from mailassist.store.lessons import lessons
+from mailassist.store.lessons import digests
 from mailassist.store.library import Library
 from mailassist.store.mail import ids_in_folder, original, unmarked_in_folder
 from mailassist.tagging.prose import list_label
@@ -200,10 +200,9 @@ class _Pile:
         posters: dict[str, set[str]] = defaultdict(set)
         conversing, domains = {""}, Counter[str]()
         for page in self._pages("Reading the mail", list(bulk)):
-            for lesson in lessons(self._library, page):
-                digest = lesson.digest
+            for message, digest in digests(self._library, page):
                 list_id = digest.list_id.replace("@", ".")
-                origins[lesson.message] = list_id, digest.sender
+                origins[message] = list_id, digest.sender
                 posters[list_id].add(digest.sender)
                 domains.update(map(domain_of, digest.recipients.split()[:1]))
                 conversing.update(set(digest.recipients.split()) - {digest.sender})
@@ -231,11 +230,9 @@ class _Pile:
         found = Groups(self._digests(_spread(list(keys), _SAMPLE)), self._fineness)
         votes: dict[str | int, Counter[int]] = defaultdict(Counter)
         for page in self._pages("Sorting mail into groups", list(keys)):
-            read = list(lessons(self._library, page))
-            for lesson, group in zip(
-                read, found.assign([each.digest for each in read]).tolist(), strict=True
-            ):
-                votes[keys[lesson.message]][group] += 1
+            read = dict(digests(self._library, page))
+            for message, group in zip(read, found.assign(list(read.values())).tolist(), strict=True):
+                votes[keys[message]][group] += 1
         groups = defaultdict(list)
         for key, counts in votes.items():
             groups[counts.most_common(1)[0][0]].append(key)
@@ -272,20 +269,18 @@ class _Pile:
         from mailassist.tagging.keywords import is_term
 
         examples = []
-        for lesson in lessons(self._library, _spread(ids, _EXAMPLES)):
+        for each, digest in digests(self._library, _spread(ids, _EXAMPLES)):
             label, keywords, tags = "", [], []
             with suppress(UserError):
-                message = parse_message(original(self._library, lesson.message))
+                message = parse_message(original(self._library, each))
                 label = list_label(message.subject)
                 keywords, tags = (
                     self._describer.keywords(message),
-                    self._describer.tags(lesson.message, message),
+                    self._describer.tags(each, message),
                 )
             paths = [(tag.name, *tag.parents) for tag in tags]
-            example = Example(
-                lesson.digest, keywords, [*filter(is_term, keywords), *filter(None, [label])], paths
-            )
-            examples.append(self._read.setdefault(lesson.message, example))
+            example = Example(digest, keywords, [*filter(is_term, keywords), *filter(None, [label])], paths)
+            examples.append(self._read.setdefault(each, example))
         return examples
 
     def _as_name(self, text: str) -> str:
@@ -298,7 +293,7 @@ class _Pile:
         return [message for key in keys for message in self._bundles[key]]
 
     def _digests(self, ids: list[int]) -> list[Digest]:
-        return [lesson.digest for lesson in lessons(self._library, ids)]
+        return [digest for _, digest in digests(self._library, ids)]
 
     def _pages(self, title: str, ids: list[int]) -> Iterator[list[int]]:
         for number, page in enumerate(batches(ids, _PAGE)):

@@ -1,83 +1,142 @@
-"""Suggests folders, always from the library as it now stands."""
+"""Says what to do with each message, and finds misfiled mail, always from the library as it now stands."""
 
+from collections import defaultdict
 from collections.abc import Iterable
 
 import numpy as np
 
-from mailassist.foldering.calibration import SURE
+from mailassist.foldering.confidence import NEARLY_SURE, SHOWN
 from mailassist.foldering.meaning import Meaning
-from mailassist.foldering.model import SHOWN, FolderModel, Guess
+from mailassist.foldering.model import FolderModel
+from mailassist.parallel import batches
 from mailassist.progress import Progress, silent
-from mailassist.records import Action, Folder, Suggestion, Verdict
-from mailassist.services.learning import learn_account, model_name, paths_on_offer, teach
+from mailassist.records import Action, Batch, Chooser, Folder, Role, Suggestion, Verdict
+from mailassist.services.filing import file_messages
+from mailassist.services.folders import inboxes, pinnable
+from mailassist.services.learning import MAX_FILED, Learner, model_name
 from mailassist.services.training import load_trained
 from mailassist.store.cache import Cache
 from mailassist.store.folders import all_folders, last_change, pins
-from mailassist.store.lessons import changed_ids, lessons
+from mailassist.store.lessons import Waiting, digests, filed_ids, waiting, well_filed_ids
 from mailassist.store.library import Library
+from mailassist.store.mail import ids_in_folders
 from mailassist.tagging.words import stop_tokens
+
+PAGE = 2000  # Messages are judged this many at a time.
+_MOST_MISFILED = 1000
 
 
 class Suggester:
-    """Follows filings, imports and trainings made in any process. Belongs to its library's thread."""
+    """Follows filings, imports and trainings made in any process. It belongs to its library's thread."""
 
     def __init__(self, library: Library, progress: Progress = silent) -> None:
         self._library, self._progress = library, progress
         self._version: object = None
         self._run: np.ndarray | None = None
-        self._meaning = Meaning(None)
-        self._models: dict[int, tuple[FolderModel, int]] = {}  # with the last change that each has seen
-        self._folders: list[Folder] = []
-        self._offered: dict[int, dict[int, str]] = {}
+        self._meaning = Meaning()
+        self._learners: dict[int, Learner] = {}
 
-    def suggest(self, ids: Iterable[int]) -> dict[int, Verdict]:
-        """Up to three for each message that exists, best first."""
+    def suggest(self, ids: Iterable[int], *, with_reasons: bool = True) -> dict[int, Verdict]:
+        """Gives a verdict on each message that exists."""
+        library, verdicts = self._library, {}
+        folders, facts, by_account = all_folders(library), waiting(library, ids), defaultdict(list)
+        for message, own in facts.items():
+            by_account[own.account].append(message)
+        pinned = _pinned(library, folders)
+        for account, messages in by_account.items():
+            model = self._model(account, folders)
+            for page in batches(digests(library, messages), PAGE):
+                found, texts = zip(*page, strict=True)
+                judged = model.judge(found, texts, stop_tokens() if with_reasons else None)
+                for message, digest, verdict in zip(found, texts, judged, strict=True):
+                    verdicts[message] = _overruled(
+                        verdict, facts[message], pinned.get((account, digest.sender))
+                    )
+        return verdicts
+
+    def misfiled(self, account: int, progress: Progress = silent) -> list[tuple[int, Verdict]]:
+        """Finds filed mail that probably belongs in its verdict's first folder, likeliest first."""
+        library, folders = self._library, all_folders(self._library)
+        progress("Looking for misfiled mail", 0, 0)
+        model, settled, pinned = (
+            self._model(account, folders),
+            well_filed_ids(library),
+            _pinned(library, folders),
+        )
+        ids, doubts = [each for each in filed_ids(library, account)[-MAX_FILED:] if each not in settled], {}
+        for done, page in enumerate(batches(digests(library, ids), PAGE // 2)):
+            progress("Looking for misfiled mail", done * PAGE // 2, len(ids))
+            for (message, digest), doubt in zip(page, model.doubts(*zip(*page, strict=True)), strict=True):
+                pin = pinned.get((account, digest.sender))
+                if doubt and not (pin and (pin.role or pin.id in model.index.folders_of(message))):
+                    doubts[message] = doubt
+        likeliest = sorted(doubts, key=lambda message: -doubts[message])[:_MOST_MISFILED]
+        verdicts = self.suggest(likeliest)
+        return [(message, _as_filing(verdicts[message])) for message in likeliest if message in verdicts]
+
+    def _model(self, account: int, folders: list[Folder]) -> FolderModel:
         cache = Cache(self._library)
-        self._follow_training(cache)
-        self._folders = all_folders(self._library)
-        pinned = pins(self._library)
-        models: dict[int, FolderModel] = {}
-        suggestions = {}
-        for message, account, digest, _ in lessons(self._library, ids):
-            if account not in models:
-                models[account] = self._current_model(cache, account)
-            guesses = models[account].rank(message, digest, stop_tokens())
-            if (pin := pinned.get((account, digest.sender))) in self._offered[account]:
-                guesses = _with_pin(guesses, pin)
-            best = [Suggestion(*guess, guess.confidence >= SURE) for guess in guesses]
-            if best and best[0].confidence >= 0.5:
-                suggestions[message] = Verdict(Action.FILE, best[0].confidence, best[0].reason, best)
-            else:
-                doubt = 1 - best[0].confidence if best else 1.0
-                suggestions[message] = Verdict(Action.KEEP, doubt, "No folder fits well", best)
-        return suggestions
-
-    def _follow_training(self, cache: Cache) -> None:
         version = (cache.mark, cache.saved_at("meaning"))
         if version != self._version:
-            self._version, self._models = version, {}
+            self._version, self._learners = version, {}
             saved = load_trained(cache, "meaning")
             self._run = saved["run"] if saved else None
-            self._meaning = Meaning.from_arrays(saved) if saved else Meaning(None)
+            self._meaning = Meaning.from_arrays(saved) if saved else Meaning()
+        if account not in self._learners:
+            self._learners[account] = self._saved_learner(cache, account)
+        self._learners[account].catch_up(folders, self._progress)
+        return self._learners[account].model
 
-    def _current_model(self, cache: Cache, account: int) -> FolderModel:
-        now = last_change(self._library)
-        model, seen = self._models.get(account) or self._saved_model(cache, account, now)
-        self._offered[account] = paths_on_offer(self._folders, account)
-        model.offer(self._offered[account])
-        if seen < now:
-            teach(model, self._library, changed_ids(self._library, account, seen), self._progress)
-        self._models[account] = model, now
-        return model
-
-    def _saved_model(self, cache: Cache, account: int, now: int) -> tuple[FolderModel, int]:
+    def _saved_learner(self, cache: Cache, account: int) -> Learner:
         saved = cache.load(model_name(account))
-        if saved and saved["run"] == self._run and saved["change"] <= now:
-            return FolderModel.from_arrays(self._meaning, saved), int(saved["change"])
+        if saved and saved["run"] == self._run and saved["seen"][0] <= last_change(self._library):
+            return Learner.from_arrays(self._library, account, self._meaning, saved)
         cache.discard("training")
-        return learn_account(self._library, account, self._meaning, self._progress), now
+        return Learner.trained(self._library, account, self._meaning, self._progress)
 
 
-def _with_pin(guesses: list[Guess], pin: int) -> list[Guess]:
-    others = [guess._replace(confidence=0.0) for guess in guesses if guess.folder != pin]
-    return [Guess(pin, 1.0, "You pinned this sender here"), *others][:SHOWN]
+def file_sure(library: Library, account: int | None = None, progress: Progress = silent) -> Batch | None:
+    """Files the inbox mail whose first suggestion is sure, as one step of undo that teaches nothing."""
+    sources = [folder.id for folder in inboxes(library, account)]
+    ids, suggester, targets = ids_in_folders(library, sources), Suggester(library, progress), {}
+    for start in range(0, len(ids), PAGE):
+        progress("Sorting the inbox", start, len(ids))
+        for message, verdict in suggester.suggest(ids[start : start + PAGE], with_reasons=False).items():
+            if verdict.suggestions and verdict.suggestions[0].sure:
+                targets[message] = verdict.suggestions[0].folder
+    with library.transaction():  # Another client may have moved or flagged some in the meantime.
+        still = waiting(library, targets.keys() & ids_in_folders(library, sources))
+        filings = [
+            (message, targets[message]) for message, own in still.items() if not (own.flagged or own.kept)
+        ]
+        return file_messages(library, filings, chooser=Chooser.ACCEPTED)
+
+
+def _pinned(library: Library, folders: list[Folder]) -> dict[tuple[int, str], Folder]:
+    usable = {folder.id: folder for folder in pinnable(folders)} if (found := pins(library)) else {}
+    return {sender: usable[folder] for sender, folder in found.items() if folder in usable}
+
+
+def _overruled(verdict: Verdict, facts: Waiting, pin: Folder | None) -> Verdict:
+    """Puts what the user has said about a message or its sender above the model."""
+    if pin and pin.role:
+        action = Action.TRASH if pin.role is Role.TRASH else Action.ARCHIVE
+        unsure = [
+            s._replace(confidence=min(s.confidence, NEARLY_SURE), sure=False) for s in verdict.suggestions
+        ]
+        verdict = Verdict(action, 1.0, f"You pinned this sender to {pin.name}", unsure)
+    elif pin:
+        others = [
+            each._replace(confidence=0.0, sure=False) for each in verdict.suggestions if each.folder != pin.id
+        ]
+        first = Suggestion(pin.id, 1.0, "You pinned this sender here", True)
+        verdict = _as_filing(verdict._replace(suggestions=[first, *others][:SHOWN]))
+    if facts.flagged or facts.kept:
+        reason = "You chose to keep it" if facts.kept else "You flagged it"
+        return Verdict(Action.KEEP, 1.0, reason, verdict.suggestions)
+    return verdict
+
+
+def _as_filing(verdict: Verdict) -> Verdict:
+    first = verdict.suggestions[0]
+    return Verdict(Action.FILE, first.confidence, first.reason, verdict.suggestions)

@@ -5,13 +5,13 @@ from collections.abc import Iterable, Iterator
 import numpy as np
 
 from mailassist.embeddings.vectors import Embeddings
-from mailassist.foldering.meaning import Meaning, text_vectors
 from mailassist.mail.digest import Digest
 from mailassist.progress import Progress, reported, silent
+from mailassist.services.similar import text_vectors
 from mailassist.store.accounts import all_accounts
 from mailassist.store.cache import Arrays, Cache
 from mailassist.store.folders import last_change
-from mailassist.store.lessons import lessons, newest_ids
+from mailassist.store.lessons import digests, newest_ids
 from mailassist.store.library import Library
 from mailassist.store.mail import message_count
 from mailassist.tagging.words import Rarity
@@ -19,11 +19,14 @@ from mailassist.tagging.words import Rarity
 # Older mail than this adds time and memory, and says little about where today's goes.
 MAX_MESSAGES = 150_000
 _STALE_SHARE = 0.1
+_SAMPLE = 500
 
 
 def train(library: Library, progress: Progress = silent) -> int:
     """Says how many messages it read. Until it has finished, the earlier models stay in use."""
-    from mailassist.services.learning import learn_account, model_name
+    # These load numba, which the window's own process must not.
+    from mailassist.foldering.meaning import Meaning
+    from mailassist.services.learning import Learner, model_name
 
     cache, change, total = Cache(library), last_change(library), message_count(library)
     ids = newest_ids(library, MAX_MESSAGES)
@@ -31,16 +34,15 @@ def train(library: Library, progress: Progress = silent) -> int:
     rarity = Rarity.count(digest.text for digest in _digests(library, ids, "Counting words", progress))
     # A folder model holds vectors, so it is of use only with the embeddings that it was built on.
     run = {"run": np.random.default_rng().integers(1 << 62, size=1)}
-    meaning = Meaning(embeddings)
+    meaning = Meaning(embeddings, sample_of(library, ids))
     models = {
-        model_name(account.id): learn_account(library, account.id, meaning, progress).to_arrays()
+        model_name(account.id): Learner.trained(library, account.id, meaning, progress).to_arrays()
         for account in all_accounts(library)
     }
-    texts = text_vectors(meaning, _digests(library, ids, "Placing messages", progress))
+    text_vectors(library, progress)
     progress("Saving", 0, 0)
-    cache.save("texts", {"ids": np.array(ids, np.int64), "vectors": texts} | run)
     for name, arrays in models.items():
-        cache.save(name, arrays | run | {"change": np.array(change)})
+        cache.save(name, arrays | run)
     cache.save("rarity", rarity.to_arrays())
     cache.save("embeddings", embeddings.to_arrays())
     cache.save("meaning", meaning.to_arrays() | run)
@@ -48,10 +50,14 @@ def train(library: Library, progress: Progress = silent) -> int:
     return len(ids)
 
 
-def train_embeddings(digests: Iterable[Digest], progress: Progress, threads: int | None = None) -> Embeddings:
+def sample_of(library: Library, ids: list[int]) -> list[Digest]:
+    return [digest for _, digest in digests(library, ids[:: max(len(ids) // _SAMPLE, 1)])]
+
+
+def train_embeddings(mail: Iterable[Digest], progress: Progress, threads: int | None = None) -> Embeddings:
     from mailassist.embeddings.cbow import Document, train_cbow
 
-    documents = (Document(digest.text, digest.sender, digest.recipients.split()) for digest in digests)
+    documents = (Document(digest.text, digest.sender, digest.recipients.split()) for digest in mail)
     # Reading is reported by whoever supplies the mail, and so knows how much there is.
     return train_cbow(
         documents,
@@ -89,4 +95,4 @@ def is_stale(library: Library) -> bool:
 
 
 def _digests(library: Library, ids: list[int], stage: str, progress: Progress) -> Iterator[Digest]:
-    return reported((lesson.digest for lesson in lessons(library, ids)), stage, len(ids), progress)
+    return reported((digest for _, digest in digests(library, ids)), stage, len(ids), progress)

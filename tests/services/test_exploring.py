@@ -4,7 +4,6 @@ import random
 
 import pytest
 
-from mailassist.errors import UserError
 from mailassist.services.people import People
 from mailassist.services.proposals import propose
 from mailassist.services.similar import similar_messages
@@ -46,5 +45,14 @@ def test_before_any_training(library):
     [message] = add_mail(library, {"Inbox": [mail()]})
     assert People(library).map() == []
     assert propose(library, folder(library, "Inbox").id) == []
-    with pytest.raises(UserError, match="needs a training"):
-        similar_messages(library, message)
+    assert similar_messages(library, message) == []
+
+
+def test_similar_messages_cross_languages_without_training(library):
+    texts = [
+        "Ihre Rechnung: bitte den Betrag überweisen",
+        "Your invoice: please pay the amount",
+        "Flight to Rome",
+    ]
+    german, english, _ = add_mail(library, {"Inbox": [mail("", text) for text in texts]})
+    assert similar_messages(library, german) == [english]

@@ -16,3 +16,10 @@ UPDATE batches SET chooser = 'automatic' WHERE automatic;
 ALTER TABLE batches ADD COLUMN passed_over_until INTEGER;
 
 UPDATE folders SET role = 'archive' WHERE role IS NULL AND role_of(path) = 'archive';
+
+-- Mail that looked misfiled, and that the user has said is right where it is.
+CREATE TABLE well_filed (
+    message INTEGER NOT NULL REFERENCES messages ON DELETE CASCADE,
+    folder INTEGER NOT NULL REFERENCES folders ON DELETE CASCADE,
+    PRIMARY KEY (message, folder)
+) WITHOUT ROWID;

@@ -12,8 +12,9 @@ from sklearn.model_selection import KFold
 from sklearn.svm import LinearSVC
 
 from mailassist.foldering.meaning import PART, Meaning
-from mailassist.foldering.model import Filed, FolderModel
+from mailassist.foldering.model import FolderModel, Offer
 from mailassist.foldering.ranker import Ranker
+from mailassist.mail.digest import Lesson
 from mailassist.progress import Progress
 
 FOLDS = 5
@@ -45,7 +46,7 @@ class Result(NamedTuple):
 
 
 def paper_results(
-    filed: Sequence[Filed], paths: Mapping[int, str], meaning: Meaning, ranker: Ranker, progress: Progress
+    filed: Sequence[Lesson], paths: Mapping[int, str], meaning: Meaning, ranker: Ranker, progress: Progress
 ) -> list[Result]:
     """Seeded cross-validation. A set is left out if it has too little mail or a single folder."""
     topical = [
@@ -69,7 +70,7 @@ def paper_results(
 
 
 def _trials(
-    mail: Sequence[Filed], paths: Mapping[int, str], meaning: Meaning, ranker: Ranker
+    mail: Sequence[Lesson], paths: Mapping[int, str], meaning: Meaning, ranker: Ranker
 ) -> Iterator[tuple[tuple[str, str], int]]:
     """For each fold, learner and set of features, how many it got right."""
     digests, labels = [each.digest for each in mail], np.array([each.folders[0] for each in mail])
@@ -77,7 +78,7 @@ def _trials(
     words = CountVectorizer(ngram_range=(1, 3), tokenizer=str.split, token_pattern=None, lowercase=False)
     grams = words.fit_transform(digest.text or "_" for digest in digests)
     people = CountVectorizer(analyzer=str.split).fit_transform(f"<{d.sender} {d.recipients}" for d in digests)
-    vectors = sparse.csr_array(np.array([meaning.of_message(digest)[: 2 * PART] for digest in digests]))
+    vectors = sparse.csr_array(meaning.of_messages(digests)[:, : 2 * PART])
     for train, test in KFold(FOLDS, shuffle=True, random_state=0).split(labels):
         text, headers = _tf_idf(grams, train), _PEOPLE_WEIGHT * _tf_idf(people, train)
         embedded = _EMBEDDING_WEIGHT * vectors
@@ -94,12 +95,10 @@ def _trials(
                     guessed = estimator.fit(features[train], labels[train]).predict(features[test])
                 yield (learner, name), int(np.sum(guessed == labels[test]))
         model = FolderModel(meaning, ranker)
-        model.offer({folder: paths[folder] for folder in labels[train].tolist()})
+        model.offer(Offer({folder: paths[folder] for folder in labels[train].tolist()}, {}))
         model.learn_all((mail[each] for each in train), len(train))
-        yield (
-            (DEFAULT, "all"),
-            sum(model.rank(*mail[each][:2])[0].folder in mail[each].folders for each in test),
-        )
+        verdicts = model.judge([mail[each].message for each in test], [digests[each] for each in test])
+        yield (DEFAULT, "all"), int(np.sum([each.suggestions[0].folder for each in verdicts] == labels[test]))
 
 
 def _tf_idf(counts: sparse.csr_matrix, train: np.ndarray) -> sparse.csr_matrix:

@@ -117,7 +117,7 @@ def test_an_empty_folder_is_suggested_by_its_name(library, suggester):
     suggestion = best(suggester, message)
     assert (path_of(suggester, suggestion), suggestion.reason) == (
         "Sport/Kayaks",
-        "Part of its name is in the subject",
+        "“kayaks”, from the folder's name, is in the subject",
     )
 
 
