@@ -74,6 +74,7 @@ class TopicsBar(QFrame):
             margins=(20, 4, 12, 4),
         )
         layout.setStretch(3, 1)
+        self.keywords.setMinimumWidth(110)  # Many tags must leave room for a keyword.
         self.setLayout(layout)
 
     def show_topics(self, topics: Topics) -> None:

@@ -5,6 +5,7 @@ from contextlib import suppress
 
 from mailassist.errors import UserError
 from mailassist.mail.parsing import list_name, unsubscribe_address
+from mailassist.progress import Progress, reported, silent
 from mailassist.records import BulkSender, Role
 from mailassist.store import mail
 from mailassist.store.folders import all_folders
@@ -14,7 +15,9 @@ from mailassist.store.library import Library
 _NEWEST_ASKED = 3
 
 
-def bulk_senders(library: Library, account: int | None = None) -> list[BulkSender]:
+def bulk_senders(
+    library: Library, account: int | None = None, progress: Progress = silent
+) -> list[BulkSender]:
     """Lists them by volume, from their mail's headers alone. Nobody is contacted."""
     roles = {folder.id: folder.role for folder in all_folders(library)}
     places: dict[tuple[int, str], Counter[int]] = defaultdict(Counter)
@@ -22,7 +25,8 @@ def bulk_senders(library: Library, account: int | None = None) -> list[BulkSende
         if account in (None, owner) and roles.get(folder) not in (Role.SENT, Role.DRAFTS):
             places[owner, key][folder] = count
     senders = []
-    for owner, key, messages, unread_share in mail.bulk_counts(library):
+    counts = mail.bulk_counts(library)
+    for owner, key, messages, unread_share in reported(counts, "Reading senders", len(counts), progress):
         if not (folders := places.get((owner, key))):
             continue
         if not (newest := mail.summaries(library, mail.newest_bulk(library, owner, key, _NEWEST_ASKED))):

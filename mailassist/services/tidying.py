@@ -7,6 +7,7 @@ from enum import StrEnum
 from itertools import combinations, takewhile
 from typing import NamedTuple
 
+from mailassist.progress import Progress, silent
 from mailassist.records import Folder, Role
 from mailassist.services.folders import suggestible
 from mailassist.store.folders import all_folders, pins
@@ -44,13 +45,16 @@ class Clutter(NamedTuple):
     empty: list[Folder]
 
 
-def clutter(library: Library) -> Clutter:
+def clutter(library: Library, progress: Progress = silent) -> Clutter:
     """Leaves out excluded folders, and whatever the user has chosen to leave alone."""
     left_alone = set(map(tuple, library.setting(_LEFT_ALONE, [])))
     accounts = defaultdict(list)
     for folder in all_folders(library):
         accounts[folder.account].append(folder)
-    duplicates = [each for folders in accounts.values() for each in _duplicates(library, folders)]
+    duplicates = []
+    for done, folders in enumerate(accounts.values()):
+        progress("Comparing folders", done, len(accounts))
+        duplicates += _duplicates(library, folders)
     pinned = set(pins(library).values())
     empty = [each for folders in accounts.values() for each in _empty(folders) if each.id not in pinned]
     return Clutter(

@@ -258,12 +258,13 @@ class Flow(QWidget):
         left = top = 0
         height = max((item.sizeHint().height() for item in self.items), default=0)
         for item in self.items:
-            width = min(item.sizeHint().width(), self.width())
+            width = item.sizeHint().width()
+            width = min(width, self.width()) if self._wraps else width
             if self._wraps and left and left + width > self.width():
                 left, top = 0, top + height + _GAP
             item.setVisible(left + width <= self.width())
             item.setGeometry(left, top, width, height)
-            left += width + _GAP
+            left += 0 if item.isHidden() else width + _GAP
         self.setFixedHeight(top + height)
 
 
