@@ -2,7 +2,7 @@ import shutil
 
 import pytest
 
-from mailassist.gui import advice
+from mailassist.gui import advice, session
 from mailassist.gui.app import application
 from mailassist.gui.pages import review
 from mailassist.gui.runner import FIND
@@ -58,7 +58,7 @@ def app(open_window, sample):
 def verdicts(monkeypatch):
     """Has the window take its verdicts from this dict, so that a test chooses what is suggested."""
     scripted = {}
-    for module in (advice, review):
+    for module in (advice, review, session):
         monkeypatch.setattr(module, "MODEL", FIND)
         monkeypatch.setattr(
             module, "suggest", lambda library, ids: {i: scripted[i] for i in ids if i in scripted}

@@ -9,6 +9,7 @@ from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QApplication, QSystemTrayIcon
 
 from mailassist.gui.pages.review_list import Kind
+from mailassist.gui.reading.pane import ReadingPane
 from mailassist.gui.session import Upkeep
 from mailassist.records import Action, Chooser, Suggestion, Verdict
 from mailassist.services.filing import keep
@@ -33,7 +34,8 @@ INBOX = (
 
 @pytest.fixture
 def ids(library, verdicts, monkeypatch):
-    monkeypatch.setattr(Upkeep, "look", lambda self: None)
+    monkeypatch.setattr(Upkeep, "look", lambda self: None)  # No test here needs training or tags.
+    monkeypatch.setattr(ReadingPane, "_describe", lambda self: None)
     inbox = [mail(subject, sender=f"{sender}@example.org") for subject, sender, *_ in reversed(INBOX)]
     added = add_mail(
         library, {"Inbox": inbox} | {name: [mail()] for name in ("Work", "Home", "Archive", "Trash")}
