@@ -20,7 +20,7 @@ from PySide6.QtCore import QPoint, Qt
 from PySide6.QtTest import QTest
 from window_scenes import Stage
 
-from mailassist.gui.pages.review_list import Candidate, Group
+from mailassist.gui.pages.review_list import Candidate, ReviewGroup
 from mailassist.mail.headers import parse_date
 from mailassist.services.library import all_ids, summaries
 
@@ -137,7 +137,7 @@ class User:
         to = member.destination
         return isinstance(to, int) and self.session.path(to) == self.truth.get(member.message.id)
 
-    def row_of(self, group: Group, member: Candidate | None = None) -> int:
+    def row_of(self, group: ReviewGroup, member: Candidate | None = None) -> int:
         return self.review.list.review.rows.index((group, member))
 
     def places(self) -> dict[int, list[str]]:

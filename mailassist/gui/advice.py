@@ -160,7 +160,7 @@ class Advice(QObject):
             self.rows_changed.emit()
 
     def _give_up(self, ids: list[int], failure: Failure) -> None:
-        """Until the library next changes, so that a fault is not met again with every repaint."""
+        """Suggests nothing until the library next changes, or every repaint would meet the fault."""
         self._receive(self._fresh, [*ids, *self._wanted], {})
         self._session.failed.emit(failure)
 

@@ -63,7 +63,7 @@ def application() -> QApplication:
 
 
 class Windows(QObject):
-    """One at a time."""
+    """Shows one main window at a time."""
 
     def __init__(self, own_folder: Path) -> None:
         super().__init__()
@@ -107,7 +107,7 @@ class Windows(QObject):
         self.outcome = tell(self.current, *outcome)
 
     def open_own(self, paths: Sequence[Path] | None = None) -> None:
-        """With `paths`, even if there are none, the import dialog opens too."""
+        """Opens the user's library and, with `paths`, even if there are none, the import dialog."""
         # A new version may have to read the mail again.
         with _progress_dialog(tr("Bringing your library up to date")) as progress:
             Library(self._own_folder, progress).close()

@@ -36,7 +36,7 @@ class Failure(NamedTuple):
     is_damage: bool = False  # A repair of the library may help.
 
 
-class Outcome(NamedTuple):
+class Ending(NamedTuple):
     value: Any = None
     failure: Failure | None = None
     cancelled: bool = False
@@ -96,16 +96,16 @@ class Caller:
         self._library: WorkersLibrary | None = None
         self._lock = threading.Lock()
 
-    def call(self, task: Task, arguments: Sequence[object], progress: Progress | None = None) -> Outcome:
+    def call(self, task: Task, arguments: Sequence[object], progress: Progress | None = None) -> Ending:
         try:
             self._library = self._library or WorkersLibrary(self._folder)
             with self._library.explained():
                 reporting = partial(task, progress=progress) if progress else task
-                return Outcome(reporting(self._library, *arguments))
+                return Ending(reporting(self._library, *arguments))
         except Cancelled:
-            return Outcome(cancelled=True)
+            return Ending(cancelled=True)
         except Exception as error:
-            return Outcome(failure=failure_of(error))
+            return Ending(failure=failure_of(error))
 
     def interrupt(self) -> None:
         """Ends a running query. Any thread may call it."""
@@ -129,25 +129,25 @@ class ChildCaller:
         self._killed = False
         self._lock = threading.Lock()
 
-    def call(self, task: Task, arguments: Sequence[object], progress: Progress | None = None) -> Outcome:
+    def call(self, task: Task, arguments: Sequence[object], progress: Progress | None = None) -> Ending:
         try:
             with self._lock:
                 if self._killed:
-                    return Outcome(cancelled=True)
+                    return Ending(cancelled=True)
                 _, pipe = self._running = self._running or self._start()
                 pipe.send((task, arguments, progress is not None))
-            while not isinstance(answer := pipe.recv(), Outcome):
+            while not isinstance(answer := pipe.recv(), Ending):
                 if progress:
                     progress(*answer)
             return answer
         except (EOFError, OSError):
             self.close()
             if self._killed:
-                return Outcome(cancelled=True)
+                return Ending(cancelled=True)
             text = "Background work stopped early, perhaps for lack of memory. Your mail is safe; try again."
-            return Outcome(failure=Failure(text))
+            return Ending(failure=Failure(text))
         except Exception as error:  # The task or its arguments could not be pickled.
-            return Outcome(failure=failure_of(error))
+            return Ending(failure=failure_of(error))
 
     def order(self, order: Order) -> None:
         """The task obeys when it next reports its progress. Any thread may call it."""

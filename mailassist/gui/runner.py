@@ -13,7 +13,7 @@ from typing import Any
 
 from PySide6.QtCore import QObject, Qt, QTimer, Signal
 
-from mailassist.gui.calls import Caller, ChildCaller, Failure, Outcome, Task
+from mailassist.gui.calls import Caller, ChildCaller, Ending, Failure, Task
 from mailassist.progress import Cancelled
 
 Then = Callable[[Any], object]
@@ -78,7 +78,7 @@ class Runner(QObject):
         self.folder = folder
         self.jobs: list[Job] = []  # running or waiting
         self._workers: dict[Lane, _Worker] = {}
-        self._awaited: set[Future[Outcome]] = set()
+        self._awaited: set[Future[Ending]] = set()
         self._closed = False
         self._returned.connect(self._end, Qt.ConnectionType.QueuedConnection)
         self._wanted.connect(self._queue, Qt.ConnectionType.QueuedConnection)
@@ -108,21 +108,21 @@ class Runner(QObject):
         self._queue(job, urgent)
         return job
 
-    def call(self, lane: Lane, task: Task, *arguments: object) -> Outcome:
+    def call(self, lane: Lane, task: Task, *arguments: object) -> Ending:
         """Runs a job and waits for it, so it is for any thread but the window's."""
-        answer: Future[Outcome] = Future()
+        answer: Future[Ending] = Future()
         self._awaited.add(answer)
         try:
             if self._closed:
-                return Outcome(cancelled=True)
+                return Ending(cancelled=True)
             self._wanted.emit(
                 Job(
                     lane,
                     task,
                     arguments,
-                    then=lambda value: answer.set_result(Outcome(value)),
-                    otherwise=lambda failure: answer.set_result(Outcome(failure=failure)),
-                    stopped=lambda: answer.set_result(Outcome(cancelled=True)),
+                    then=lambda value: answer.set_result(Ending(value)),
+                    otherwise=lambda failure: answer.set_result(Ending(failure=failure)),
+                    stopped=lambda: answer.set_result(Ending(cancelled=True)),
                 )
             )
             return answer.result()
@@ -154,7 +154,7 @@ class Runner(QObject):
             return
         job.cancelled = True
         if job.worker is None:
-            self._end(job, Outcome(cancelled=True))
+            self._end(job, Ending(cancelled=True))
         elif not isinstance(caller := job.worker.caller, ChildCaller):
             if job.lane not in (WRITE, NETWORK):
                 caller.interrupt()
@@ -176,7 +176,7 @@ class Runner(QObject):
         self._closed = True
         for answer in list(self._awaited):
             if not answer.done():
-                answer.set_result(Outcome(cancelled=True))
+                answer.set_result(Ending(cancelled=True))
         jobs, self.jobs = self.jobs, []
         for job in jobs:
             if job.lane == WRITE and job.worker is None:
@@ -213,7 +213,7 @@ class Runner(QObject):
                 self._workers[lane] = worker
             worker.give(waiting[0])
 
-    def _end(self, job: Job, outcome: Outcome) -> None:
+    def _end(self, job: Job, outcome: Ending) -> None:
         if job not in self.jobs:
             return
         self.jobs.remove(job)

@@ -7,7 +7,7 @@ from PySide6.QtWidgets import QSplitter, QStackedWidget
 
 from mailassist.gui.context import Context
 from mailassist.gui.folder_picker import FolderPicker
-from mailassist.gui.mailbox.listing import Listing
+from mailassist.gui.mailbox.listing import ListChoice
 from mailassist.gui.mailbox.page import MailPage
 from mailassist.gui.pages.history import FiledForYouPage, HistoryPage
 from mailassist.gui.pages.insights import InsightsPage
@@ -56,7 +56,7 @@ class Screens(QSplitter):
         commands.search.triggered.connect(self._start_search)
         commands.go_to_folder.triggered.connect(self._pick_folder)
         context.show_folder.connect(self.show_folder)
-        context.show_search.connect(lambda query: self._show_mail(Listing(query=query)))
+        context.show_search.connect(lambda query: self._show_mail(ListChoice(query=query)))
         context.show_message.connect(self._show_message)
         self.sidebar.tree.folder_chosen.connect(self._follow_tree)
         self.sidebar.tree.clicked_folder.connect(self.mail.take_focus)
@@ -82,10 +82,10 @@ class Screens(QSplitter):
         return self._pages[action]
 
     def show_folder(self, folder: int | None) -> None:
-        self._show_mail(Listing(folder))
+        self._show_mail(ListChoice(folder))
 
     def show_inbox(self) -> None:
-        """The current account's, or else its largest folder."""
+        """Shows the current account's inbox, or else its largest folder."""
         current = self._session.folders.get(self.mail.column.folder or 0)
         inboxes = sorted(
             self._session.inboxes, key=lambda inbox: not current or inbox.account != current.account
@@ -97,7 +97,7 @@ class Screens(QSplitter):
         self._awaited = account
         self._follow_folders()
 
-    def _show_mail(self, listing: Listing, focus: bool = True) -> None:
+    def _show_mail(self, listing: ListChoice, focus: bool = True) -> None:
         self._awaited, self._came_by_tree = None, not focus
         self.stack.setCurrentWidget(self.mail)
         self.mail.column.open(listing)
@@ -105,8 +105,10 @@ class Screens(QSplitter):
             self.take_focus()
 
     def _follow_tree(self, folder: int) -> None:
-        if self.stack.currentWidget() is not self.mail or self.mail.column.lister.listing != Listing(folder):
-            self._show_mail(Listing(folder), focus=False)
+        if self.stack.currentWidget() is not self.mail or self.mail.column.lister.listing != ListChoice(
+            folder
+        ):
+            self._show_mail(ListChoice(folder), focus=False)
             self.sidebar.tree.setFocus()
 
     def _show_message(self, message: int) -> None:

@@ -183,7 +183,7 @@ class Watchers(QObject):
         self.follow_accounts()
 
     def _take_back(self) -> None:
-        """Should a removal have failed."""
+        """Watches the accounts again if their removal has failed."""
         if self._leaving and not self._session.runner.busy:
             self._leaving.clear()
             self.follow_accounts()

@@ -7,7 +7,7 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 from mailassist.errors import UserError
-from mailassist.gui.calls import Failure, Outcome, on_kept
+from mailassist.gui.calls import Ending, Failure, on_kept
 from mailassist.gui.runner import FIND, LIBRARY, MODEL, NETWORK, REPORT, UPKEEP, WRITE, Lane, Runner
 from mailassist.store.library import Library
 from tests.gui import job_tasks
@@ -118,7 +118,7 @@ def test_another_thread_waits_for_its_answer_until_the_runner_closes(runner, gat
     with ThreadPoolExecutor(1) as other:
         answer = other.submit(runner.call, FIND, echo, 7)
         qtbot.waitUntil(answer.done)
-        assert answer.result() == Outcome(7)
+        assert answer.result() == Ending(7)
         answer = other.submit(runner.call, NETWORK, lambda library, progress: gate.wait())
         qtbot.waitUntil(lambda: bool(runner.jobs))
         runner.close()

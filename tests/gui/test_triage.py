@@ -8,7 +8,7 @@ from PySide6.QtGui import QCloseEvent, QDesktopServices
 from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QApplication, QSystemTrayIcon
 
-from mailassist.gui.pages.review_list import Kind
+from mailassist.gui.pages.review_list import GroupKind
 from mailassist.gui.reading.pane import ReadingPane
 from mailassist.gui.session import Upkeep
 from mailassist.records import Action, Chooser, Suggestion, Verdict
@@ -166,7 +166,7 @@ def test_file_all_sure_leaves_flagged_and_kept_mail_and_is_one_step(app, ids, li
     mark(library, [ids["sure 1"]], flagged=True)
     keep(library, [ids["sure 3"]])
     app.until(lambda: app.page.all_sure.text() == "File All Sure (1)")
-    go_to_group(app, Kind.SURE)
+    go_to_group(app, GroupKind.SURE)
     app.press("Space", "Space")
     app.click_button("File All Sure (1)")
     assert [app.paths_of(ids[f"sure {n}"]) for n in (1, 2, 3)] == [["Inbox"], ["Work"], ["Inbox"]]
@@ -174,9 +174,9 @@ def test_file_all_sure_leaves_flagged_and_kept_mail_and_is_one_step(app, ids, li
 
 def test_review_never_ticks_trash_or_doubt_and_gives_doubt_no_high_figure(app, ids, library):
     app.press("Ctrl+2")
-    doubtful = next(group for group in app.page.groups if group.kind is Kind.DOUBTFUL)
+    doubtful = next(group for group in app.page.groups if group.kind is GroupKind.DOUBTFUL)
     assert (doubtful.ticked, doubtful.members[0].share) == ([], "Likely")
-    go_to_group(app, Kind.TRASH)
+    go_to_group(app, GroupKind.TRASH)
     app.press("Return")
     assert last_standing(library) is None
     app.press("Space", "Return")

@@ -215,7 +215,7 @@ class ListPage(QWidget):
         self.setLayout(layout)
 
     def add_row_button(self, text: str, act: Callable[[Any], object], kind: str = "") -> Button:
-        """At the right. `act` is given the selected row's value."""
+        """Adds a button at the right, which gives `act` the selected row's value."""
         button = Button(text, lambda: act(self.list.value), kind)
         self.buttons.addWidget(button)
         self._need_a_row.append(button)

@@ -28,7 +28,7 @@ def draw_text(
     align: Qt.AlignmentFlag = LEFT,
     elide: Qt.TextElideMode = Qt.TextElideMode.ElideRight,
 ) -> int:
-    """One line, shortened to fit. Returns its width."""
+    """Draws one line, shortened to fit, and returns its width."""
     painter.setFont(face or font())
     painter.setPen(colour(tone))
     metrics = painter.fontMetrics()
@@ -55,7 +55,7 @@ def draw_box(
 def draw_pill(
     painter: QPainter, area: QRect, icon: str, text: str, tail: str, tone: str, fill: str | None
 ) -> int:
-    """At the right of `area`. The text may be shortened, the tail never. Returns the pill's width."""
+    """Draws a pill at the right of `area`, and returns its width. Its tail is never shortened."""
     face = font(0.9, QFont.Weight.Medium)
     metrics = QFontMetrics(face)
     tail_width = metrics.horizontalAdvance(tail) + 6 if tail else 0
@@ -81,7 +81,7 @@ def draw_tick_box(painter: QPainter, left: int, within: QRect, state: Qt.CheckSt
 
 
 def hue_of(name: str, saturation: int, light: int, dark: int) -> QColor:
-    """The same colour for a name every time, with a lightness for each theme."""
+    """Gives the same colour for a name every time, with a lightness for each theme."""
     return QColor.fromHsl(
         zlib.crc32(name.encode(errors="replace")) % 360, saturation, dark if is_dark() else light
     )

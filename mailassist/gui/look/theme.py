@@ -113,7 +113,7 @@ def icon(name: str, tone: str = "muted", gap: int = 0) -> QIcon:
 
 
 def draw_icon(painter: QPainter, name: str, tone: str, left: int, within: QRect, size: int = 16) -> None:
-    """Centred on the height of `within`."""
+    """Draws an icon centred on the height of `within`."""
     pixmap = _pixmap(name, colour(tone).name(), size, painter.device().devicePixelRatioF())
     painter.drawPixmap(left, within.top() + (within.height() - size) // 2, pixmap)
 

@@ -41,13 +41,13 @@ _WIDEST_CHIP = 200
 
 
 def tip(text: str) -> str:
-    """For a tooltip, which would otherwise take markup in the text for its own."""
+    """Escapes text for a tooltip, which would otherwise take markup in it for its own."""
     wrapping = "pre" if len(text) < 70 else "pre-wrap"
     return f'<p style="white-space:{wrapping}">{escape(text[:1000])}</p>' if text else ""
 
 
 def literal(text: str) -> str:
-    """For a button or menu, which would otherwise take & for a mnemonic."""
+    """Escapes text for a button or menu, which would otherwise take & for a mnemonic."""
     return text.replace("&", "&&")
 
 

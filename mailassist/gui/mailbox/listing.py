@@ -40,7 +40,7 @@ _KEY, _SIMILAR_KEY = "list", "similar"
 _TO_THE_RESULTS = (Qt.Key.Key_Down, Qt.Key.Key_Return, Qt.Key.Key_Enter)
 
 
-class Listing(NamedTuple):
+class ListChoice(NamedTuple):
     folder: int | None = None
     query: str = ""
     similar_to: int | None = None
@@ -54,7 +54,7 @@ class Lister(QObject):
     def __init__(self, context: Context) -> None:
         super().__init__(context)
         self._session, self._filer = context.session, context.filer
-        self.listing = Listing()
+        self.listing = ListChoice()
         self.complete = True
         self.refusal = ""  # why the listing cannot be read
         self._shown = self._stale = False
@@ -64,7 +64,7 @@ class Lister(QObject):
         self._filer.settled.connect(self.reload)
         QTimer.singleShot(_AFTER_LAUNCH_MS, self, self.ready_search)
 
-    def open(self, listing: Listing) -> None:
+    def open(self, listing: ListChoice) -> None:
         self.hold()
         self._session.runner.withdraw(_SIMILAR_KEY)
         self.listing, self._shown, self.complete, self.refusal = listing, False, False, ""
@@ -111,7 +111,7 @@ class Lister(QObject):
             self._receive(self._reader()(self._session.library))
 
     def ready_search(self, more: bool = True) -> None:
-        """In steps, so that a search can go ahead at any time."""
+        """Reads ahead for searches in steps, so that a search can go ahead at any time."""
         if more:
             self._session.runner.run(
                 FIND, on_kept(Searcher, Searcher.read_ahead), _READ_AHEAD, then=self.ready_search, key="ready"
@@ -215,7 +215,7 @@ class ListColumn(QWidget):
         self._session.runner.ended.connect(self._follow_job)
         self._session.folders_changed.connect(self._describe)
 
-    def open(self, listing: Listing) -> None:
+    def open(self, listing: ListChoice) -> None:
         if self.lister.listing.folder is not None and listing.folder is None:
             self._left_at = self.list.selected_ids()[:1].tolist()
         self.folder = self.folder if listing.folder is None else listing.folder
@@ -235,14 +235,14 @@ class ListColumn(QWidget):
             self.toggle_filter(only)
         elif self.lister.listing.folder is None:
             self.select_next = self._left_at
-            self.open(Listing(self.folder))
+            self.open(ListChoice(self.folder))
 
     def toggle_filter(self, mark: Mark) -> None:
         self.select_next = self.list.selected_ids()[:1].tolist()
-        self.open(Listing(self.folder, only=None if self.lister.listing.only == mark else mark))
+        self.open(ListChoice(self.folder, only=None if self.lister.listing.only == mark else mark))
 
     def remove(self, ids: np.ndarray) -> None:
-        """Ahead of the library, so that the next message is there at once."""
+        """Takes rows off the list ahead of the library, so that the next message is there at once."""
         self.lister.finish()
         self.lister.hold()
         listed = self.list.messages.ids
@@ -263,7 +263,7 @@ class ListColumn(QWidget):
 
     def _follow_typing(self, text: str) -> None:
         if text.strip():
-            self.open(Listing(query=text))
+            self.open(ListChoice(query=text))
         else:
             self.leave_results()
 
@@ -284,7 +284,7 @@ class ListColumn(QWidget):
 
     @property
     def _importing(self) -> bool:
-        """Then the first row keeps changing, and its suggestions would know only part of the mail."""
+        """Says whether an import is running, during which the first row keeps changing."""
         return self.lister.listing.folder is not None and bool(self._session.runner.in_lane(LIBRARY))
 
     def _expect_own_change(self) -> None:

@@ -85,7 +85,7 @@ class MessageModel(QAbstractTableModel):
         return np.flatnonzero(np.isin(self.ids, ids))
 
     def summary(self, row: int) -> Summary | None:
-        """None if the message has been deleted since the list was read."""
+        """Gives a row's summary, or None if the message has been deleted since the list was read."""
         message = int(self.ids[row])
         if message not in self._summaries:
             if len(self._summaries) > _MOST_KEPT:
@@ -150,7 +150,7 @@ class MessagePainter(RowPainter):
         self._pictures: dict[object, QPixmap] = {}  # least lately used first
 
     def paint(self, painter: QPainter, option: QStyleOptionViewItem, index: Index) -> None:
-        """From a picture if the row is unchanged, as all but two are after a filing."""
+        """Paints from a picture if the row is unchanged, as all but two are after a filing."""
         if not (message := self._model.summary(index.row())):
             return
         area, ratio = option.rect, painter.device().devicePixelRatioF()
@@ -247,7 +247,7 @@ class MessageList(QTableView):
 
     @property
     def current(self) -> Summary | None:
-        """The selected message that the cursor is on, or else the first selected."""
+        """Gives the selected message that the cursor is on, or else the first selected."""
         ranges, row = self._ranges(), self.currentIndex().row()
         if not ranges:
             return None
@@ -351,7 +351,7 @@ class MessageList(QTableView):
         return sorted((each.top(), each.bottom() + 1) for each in map(selection.at, range(selection.count())))
 
     def _row_after(self, old: np.ndarray, kept: np.ndarray, row: int) -> int:
-        """Where the first survivor from this old row on now is, or else the last row."""
+        """Finds where the first survivor from this old row on now is, or else the last row."""
         survivors = old[row:][kept[row:]]
         if len(survivors):
             return int(np.argmax(self.messages.ids == survivors[0]))

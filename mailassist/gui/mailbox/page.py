@@ -15,7 +15,7 @@ from mailassist.gui.folder_picker import FolderPicker
 from mailassist.gui.look.dialogs import ask_text, ask_until
 from mailassist.gui.look.widgets import column, literal, panel
 from mailassist.gui.mailbox.dragging import drag
-from mailassist.gui.mailbox.listing import ListColumn, Listing
+from mailassist.gui.mailbox.listing import ListChoice, ListColumn
 from mailassist.gui.mailbox.message_list import subject_of
 from mailassist.gui.reading.pane import ReadingPane, reading_handlers
 from mailassist.gui.reading.suggestions import SuggestionBar
@@ -60,7 +60,7 @@ class MailPage(QSplitter):
         self.column.placeholder.take_focus()
 
     def drop_on(self, folder: int) -> None:
-        """Filed when the drag has ended, since Qt is still inside its drop handler here."""
+        """Notes the folder for when the drag has ended, since Qt is still inside its drop handler."""
         self._dropped_on = folder
 
     def _follow_selection(self) -> None:
@@ -144,7 +144,7 @@ class MessageCommands(QObject):
             commands.archive: lambda: self.file(selected(), Role.ARCHIVE),
             commands.trash: lambda: self.file(selected(), Role.TRASH),
             commands.junk: lambda: self.file(selected(), Role.JUNK),
-            commands.similar: lambda: self.column.open(Listing(similar_to=message.id)),
+            commands.similar: lambda: self.column.open(ListChoice(similar_to=message.id)),
             commands.pin: partial(self._pin_sender, message),
             commands.add_tag: self._add_tag,
         }

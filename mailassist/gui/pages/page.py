@@ -36,7 +36,7 @@ class Page(QWidget):
         self.placeholder.take_focus()
 
     def enter(self) -> None:
-        """Called each time the user comes to this screen."""
+        """Runs each time the user comes to this screen."""
 
     def compute(
         self,

@@ -181,7 +181,7 @@ def _draw_marker(painter: QPainter, place: QPointF, kind: int | None) -> None:
 
 
 def _draw_legend(painter: QPainter, within: QRect, names: list[str]) -> None:
-    """On two lines at the foot."""
+    """Draws the legend on two lines at the foot."""
     if not names:
         return
     height = line_height() + 2

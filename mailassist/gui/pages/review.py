@@ -15,7 +15,7 @@ from mailassist.gui.look.dialogs import ask_until
 from mailassist.gui.look.painting import line_height
 from mailassist.gui.look.widgets import Button, Line, action_button, column, icon_button, panel, row, tip
 from mailassist.gui.pages.page import Page
-from mailassist.gui.pages.review_list import Candidate, Group, Kind, ReviewList, Row, grouped
+from mailassist.gui.pages.review_list import Candidate, GroupKind, ReviewGroup, ReviewList, Row, grouped
 from mailassist.gui.reading.pane import ReadingPane, reading_handlers
 from mailassist.gui.runner import MODEL
 from mailassist.gui.text import messages, tr, trn
@@ -55,7 +55,7 @@ class ReviewPage(Page):
         columns.setFocusProxy(self.list)
         super().__init__(context, tr("Review"), columns)
 
-        self.groups: list[Group] = []
+        self.groups: list[ReviewGroup] = []
         self._by_sender = False
         self._ids: list[int] = []
         self._candidates: list[Candidate] = []
@@ -164,13 +164,13 @@ class ReviewPage(Page):
         for group in self.groups:
             for member in group.members:
                 member.message = now.get(member.message.id) or member.message._replace(folders=[])
-                is_kept_since = member.message.kept and group.kind is not Kind.KEPT
+                is_kept_since = member.message.kept and group.kind is not GroupKind.KEPT
                 waiting = not inboxes.isdisjoint(member.message.folders) and not is_kept_since
                 if waiting and not member.waiting:
                     back = (group, None if back else member)
                 member.waiting = waiting
         if any(
-            group.kind is Kind.KEPT and not each.message.kept
+            group.kind is GroupKind.KEPT and not each.message.kept
             for group in self.groups
             for each in group.waiting
         ):
@@ -225,7 +225,9 @@ class ReviewPage(Page):
         self.preview.show_selection(shown.message if self.show_preview.isChecked() else None, 1)
         self.context.commands.serve(self, self._handlers(group, shown, chosen, is_group=member is None))
 
-    def _handlers(self, group: Group, shown: Candidate, chosen: list[Candidate], is_group: bool) -> Handlers:
+    def _handlers(
+        self, group: ReviewGroup, shown: Candidate, chosen: list[Candidate], is_group: bool
+    ) -> Handlers:
         commands = self.context.commands
         handlers: Handlers = {
             commands.next: partial(self.list.step, 1),
@@ -271,7 +273,7 @@ class ReviewPage(Page):
         self._accept(self._sure(), None)
 
     def _accept(
-        self, members: list[Candidate], group: Group | None, chooser: Chooser = Chooser.ACCEPTED
+        self, members: list[Candidate], group: ReviewGroup | None, chooser: Chooser = Chooser.ACCEPTED
     ) -> None:
         """Does what is suggested for each. All that move do so as one step of undo."""
         filings, kept = [], []
@@ -290,15 +292,17 @@ class ReviewPage(Page):
             self.context.filer.keep(kept)
         self._go_on(members, group)
 
-    def _move(self, members: list[Candidate], group: Group | None, chooser: Chooser, to: int | Role) -> None:
+    def _move(
+        self, members: list[Candidate], group: ReviewGroup | None, chooser: Chooser, to: int | Role
+    ) -> None:
         self.context.filer.file([member.message.id for member in members], to, chooser=chooser)
         self._go_on(members, group)
 
-    def _keep(self, members: list[Candidate], group: Group | None, until: int | None = None) -> None:
+    def _keep(self, members: list[Candidate], group: ReviewGroup | None, until: int | None = None) -> None:
         self.context.filer.keep([member.message.id for member in members], True, until)
         self._go_on(members, group)
 
-    def _go_on(self, members: list[Candidate], group: Group | None) -> None:
+    def _go_on(self, members: list[Candidate], group: ReviewGroup | None) -> None:
         """Takes the messages off the list at once and, after a whole group, goes to the next heading."""
         if not members:
             return

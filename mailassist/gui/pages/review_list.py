@@ -67,7 +67,7 @@ class Candidate:
         return sureness(self.verdict.suggestions[0])
 
 
-class Kind(IntEnum):
+class GroupKind(IntEnum):
     """The kinds of group, in the order that they are shown."""
 
     SURE = 1
@@ -81,15 +81,15 @@ class Kind(IntEnum):
 
 
 @dataclass(eq=False)
-class Group:
-    kind: Kind
+class ReviewGroup:
+    kind: GroupKind
     account: int
     name: int | str  # a folder, a list, an address or nothing
     members: list[Candidate]
 
     @property
     def sure(self) -> bool:
-        return self.kind is Kind.SURE
+        return self.kind is GroupKind.SURE
 
     @property
     def folder(self) -> int | None:
@@ -111,35 +111,37 @@ class Group:
         return [member for member in self.waiting if not member.protected]
 
 
-Row = tuple[Group, Candidate | None]  # A heading has no candidate.
+Row = tuple[ReviewGroup, Candidate | None]  # A heading has no candidate.
 
 
-def grouped(candidates: list[Candidate], by_sender: bool) -> list[Group]:
+def grouped(candidates: list[Candidate], by_sender: bool) -> list[ReviewGroup]:
     """Puts the surest first, within each group and among them, or the senders with the most mail."""
     sent = Counter((each.message.account, _source(each)) for each in candidates if each.waiting)
 
-    def group_of(each: Candidate) -> tuple[Kind, int | str]:
+    def group_of(each: Candidate) -> tuple[GroupKind, int | str]:
         if each.message.kept and each.waiting:
-            return Kind.KEPT, ""
+            return GroupKind.KEPT, ""
         if by_sender:
             has_company = sent[each.message.account, _source(each)] > 1
-            return (Kind.SENDER, _source(each)) if has_company else (Kind.OTHER_SENDERS, "")
+            return (GroupKind.SENDER, _source(each)) if has_company else (GroupKind.OTHER_SENDERS, "")
         if isinstance(to := each.destination, Action):
-            return {Action.ARCHIVE: Kind.ARCHIVE, Action.TRASH: Kind.TRASH}.get(to, Kind.KEEP), ""
-        return Kind.SURE if each.sure else Kind.DOUBTFUL, to
+            return {Action.ARCHIVE: GroupKind.ARCHIVE, Action.TRASH: GroupKind.TRASH}.get(
+                to, GroupKind.KEEP
+            ), ""
+        return GroupKind.SURE if each.sure else GroupKind.DOUBTFUL, to
 
     members = defaultdict(list)
     for each in sorted(candidates, key=lambda each: -each.verdict.confidence):
         kind, name = group_of(each)
         members[kind, each.message.account, name].append(each)
-    return sorted((Group(*key, each) for key, each in members.items()), key=_standing)
+    return sorted((ReviewGroup(*key, each) for key, each in members.items()), key=_standing)
 
 
 def _source(candidate: Candidate) -> str:
     return candidate.mailing_list or candidate.message.sender
 
 
-def _standing(group: Group) -> tuple[Kind, int, int]:
+def _standing(group: ReviewGroup) -> tuple[GroupKind, int, int]:
     """Of groups that show the same confidence, the larger comes first."""
     share = fmean(each.verdict.confidence for each in group.members) if group.folder else 0
     return group.kind, -min(int(share * 100), 99), -len(group.members)
@@ -156,23 +158,23 @@ class ReviewModel(QAbstractListModel):
         self.rows = rows
         self.endResetModel()
 
-    def title(self, group: Group) -> tuple[str, str]:
+    def title(self, group: ReviewGroup) -> tuple[str, str]:
         """Gives a heading's icon and text."""
         if group.folder:
             return "folder", self._session.path(group.folder).replace("/", " / ")
-        if group.kind is Kind.SENDER:
+        if group.kind is GroupKind.SENDER:
             first = group.members[0].message
             is_one = all(each.message.sender == first.sender for each in group.members)
             return ("mail", sender_of(first)) if is_one else ("people", str(group.name))
         return {
-            Kind.ARCHIVE: ("archive", tr("Archive")),
-            Kind.TRASH: ("trash", tr("Trash")),
-            Kind.KEEP: ("inbox", tr("Leave in the inbox")),
-            Kind.OTHER_SENDERS: ("people", tr("Everyone else")),
-            Kind.KEPT: ("keep", tr("Kept by you")),
+            GroupKind.ARCHIVE: ("archive", tr("Archive")),
+            GroupKind.TRASH: ("trash", tr("Trash")),
+            GroupKind.KEEP: ("inbox", tr("Leave in the inbox")),
+            GroupKind.OTHER_SENDERS: ("people", tr("Everyone else")),
+            GroupKind.KEPT: ("keep", tr("Kept by you")),
         }[group.kind]
 
-    def describe(self, group: Group) -> str:
+    def describe(self, group: ReviewGroup) -> str:
         count, accounts = messages(len(group.waiting)), self._session.accounts
         if len(accounts) > 1 and group.account in accounts:
             return tr("{messages} in {account}", messages=count, account=accounts[group.account].name)
@@ -195,14 +197,14 @@ class ReviewModel(QAbstractListModel):
         if member:
             message, to = member.message, self.name_of(member.destination)
             return ", ".join([sender_of(message), subject_of(message), *marks_of(message), to, member.share])
-        doubt = [tr("not sure")] * (group.kind is Kind.DOUBTFUL)
+        doubt = [tr("not sure")] * (group.kind is GroupKind.DOUBTFUL)
         return ", ".join([self.title(group)[1], self.describe(group), *doubt])
 
 
 _ROLES = (Qt.ItemDataRole.CheckStateRole, Qt.ItemDataRole.ToolTipRole, Qt.ItemDataRole.AccessibleTextRole)
 
 
-def _tick_state(group: Group, member: Candidate | None) -> Qt.CheckState:
+def _tick_state(group: ReviewGroup, member: Candidate | None) -> Qt.CheckState:
     ticks = {each.ticked for each in ([member] if member else group.waiting) if not each.protected}
     if len(ticks) > 1:
         return Qt.CheckState.PartiallyChecked
@@ -244,21 +246,21 @@ class ReviewPainter(RowPainter):
         if member and member.protected:
             icon, tone = ("flagged", "danger") if member.message.flagged else ("keep", "accent")
             draw_icon(painter, icon, tone, area.left() + 12, area)
-        elif group.kind is not Kind.KEPT:
+        elif group.kind is not GroupKind.KEPT:
             draw_tick_box(painter, area.left() + 12, area, _tick_state(group, member))
 
-    def _draw_heading(self, painter: QPainter, area: QRect, group: Group, selected: bool) -> None:
+    def _draw_heading(self, painter: QPainter, area: QRect, group: ReviewGroup, selected: bool) -> None:
         if not selected:
             draw_box(painter, area, "side", "line", 7)
         button, ticked = _button_area(area), group.ticked
-        if group.kind is not Kind.KEPT:
+        if group.kind is not GroupKind.KEPT:
             fill, tone = ("fill", "on_fill") if selected else ("soft", "accent")
             draw_box(painter, button, fill if ticked else None, None if ticked else "edge", 6)
             draw_text(painter, button, _caption(ticked), tone if ticked else "muted", strong(0.92), CENTRE)
         icon, title = self._model.title(group)
         draw_icon(painter, icon, "accent", area.left() + 38, area)
         area = area.adjusted(62, 0, -button.width() - 14, 0)
-        if group.kind is Kind.DOUBTFUL:
+        if group.kind is GroupKind.DOUBTFUL:
             area.adjust(
                 0, 0, -8 - draw_pill(painter, area, "unsure", tr("Not sure"), "", "warn", "warn_soft"), 0
             )
@@ -266,16 +268,16 @@ class ReviewPainter(RowPainter):
         if area.width() > 5 * line_height():
             draw_text(painter, area, self._model.describe(group), "muted", font(0.92))
 
-    def _draw_member(self, painter: QPainter, area: QRect, group: Group, member: Candidate) -> None:
+    def _draw_member(self, painter: QPainter, area: QRect, group: ReviewGroup, member: Candidate) -> None:
         message, unit, is_wide = member.message, line_height(), area.width() > _WIDE_ROW
 
         def take(units: int) -> QRect:
             area.adjust(0, 0, -units * unit, 0)
             return QRect(area.right() + 8, area.top(), units * unit - 8, area.height())
 
-        share = "" if group.kind is Kind.KEPT else member.share
+        share = "" if group.kind is GroupKind.KEPT else member.share
         draw_text(painter, take(3), share, "good" if member.sure else "muted", font(0.9), RIGHT)
-        if group.kind in (Kind.SENDER, Kind.OTHER_SENDERS):
+        if group.kind in (GroupKind.SENDER, GroupKind.OTHER_SENDERS):
             to = self._model.name_of(member.destination)
             draw_text(painter, take(6), to, "good" if member.sure else "muted", font(0.9), RIGHT)
         if is_wide:
@@ -292,7 +294,7 @@ class ReviewPainter(RowPainter):
 
 
 class ReviewList(QListView):
-    accepted = Signal(object)  # a Group
+    accepted = Signal(object)  # a ReviewGroup
     opened = Signal(object)  # a message's id
     moved = Signal()  # the cursor, or a tick
 
@@ -313,7 +315,7 @@ class ReviewList(QListView):
         index = self.currentIndex()
         return self.review.rows[index.row()] if index.isValid() else None
 
-    def show_groups(self, groups: list[Group], cursor: Row | None = None) -> None:
+    def show_groups(self, groups: list[ReviewGroup], cursor: Row | None = None) -> None:
         """Keeps the cursor on its row or, if that has gone, puts it on the next that is left."""
         old, place = self.review.rows, max(self.currentIndex().row(), 0)
         rows: list[Row] = [
