@@ -1,6 +1,5 @@
 """Turns the ranker's chances into a verdict, with a confidence that has held true for this user."""
 
-import math
 from collections.abc import Sequence
 from typing import TYPE_CHECKING, NamedTuple
 
@@ -23,8 +22,8 @@ _AGREED = 0.93
 NEARLY_SURE = 0.89
 _LEAST_FOR_TRASH = 0.6
 # Mail looks misfiled when another folder has this chance, and is this many times likelier than its own.
-_LEAST_ELSEWHERE, _MISFILING_ODDS = 0.15, 20
-_MISFILING_FLOOR = 1e-4  # No folder is ever ruled out.
+_LEAST_ELSEWHERE, _MISFILING_ODDS = 0.15, 60
+_MISFILING_FLOOR = 1e-6  # No folder is ever ruled out.
 _NAME_BY_MEANING = 0.3  # A cosine.
 _REMEMBERED = 800  # Trials.
 _UNCHANGED = np.array([1.0, 0.0])  # A slope and a shift, in log odds.
@@ -41,13 +40,6 @@ class Judgement(NamedTuple):
     raw: float  # The first one's chance, before calibration.
     pools: list[float]
     filed: float  # The chance that it belongs in any folder.
-
-    def doubt(self, own_columns: Sequence[int], own_chance: float) -> float:
-        """Gives the log odds of the best folder against the message's own, if they are high enough to ask."""
-        if not self.columns or self.columns[0] in own_columns or self.raw < _LEAST_ELSEWHERE:
-            return 0.0
-        odds = self.raw / (own_chance + _MISFILING_FLOOR)
-        return math.log(odds) if odds >= _MISFILING_ODDS else 0.0
 
     def verdict(self, folders: Sequence[int], reasons: "Reasons | None", which: int) -> Verdict:
         """Takes the folder of each column, and this message's place in the batch."""
@@ -156,6 +148,17 @@ def judgements(
         Judgement(slots[:count], own[:count], confidences[:count], *others)
         for count, slots, own, confidences, *others in zip(*(each.tolist() for each in fields), strict=True)
     ]
+
+
+def misfiling_odds(evidence: Evidence, chances: np.ndarray, is_own: np.ndarray) -> list[float]:
+    own, other = (
+        (chances * is_own).sum(axis=1),
+        (chances * ~is_own * (evidence.sizes > 0))[:, POOLS:].max(axis=1),
+    )
+    odds = other / (own + _MISFILING_FLOOR)
+    # A folder's only message has nothing to be like, and mail in an excluded folder is never questioned.
+    has_company = is_own[:, POOLS:].any(axis=1) & ~(is_own & (evidence.sizes == 0)).any(axis=1)
+    return (odds * (has_company & (other >= _LEAST_ELSEWHERE) & (odds >= _MISFILING_ODDS))).tolist()
 
 
 def calibration_error(confidence: np.ndarray, right: np.ndarray, bins: int = 10) -> float:

@@ -9,7 +9,7 @@ from typing import NamedTuple, Self
 import numpy as np
 
 from mailassist.embeddings.vectors import as_bytes
-from mailassist.foldering.confidence import Calibration, Judgement, judgements
+from mailassist.foldering.confidence import Calibration, Judgement, judgements, misfiling_odds
 from mailassist.foldering.index import NONE, Encoded, Index
 from mailassist.foldering.meaning import TRAINED_WIDTH, WIDTH, Meaning
 from mailassist.foldering.names import names_of
@@ -60,7 +60,9 @@ class FolderModel:
     ) -> list[Verdict]:
         """Writes reasons only when it is given the words that never are one."""
         verdicts = []
-        for batch, evidence, _, found in self._weigh(messages, digests):
+        for batch, evidence in self._evidence(messages, digests):
+            inputs = Inputs.of(evidence)
+            found = self._judgements(evidence, inputs, self._adaptation.ranker.weigh(inputs)[0])
             reasons = (
                 None if stop_words is None else Reasons(evidence, digests[batch], self._paths, stop_words)
             )
@@ -68,16 +70,17 @@ class FolderModel:
         return verdicts
 
     def doubts(self, messages: Sequence[int], digests: Sequence[Digest]) -> list[float]:
-        """Scores how likely each remembered message is to be misfiled. Zero means no doubt."""
-        scores = []
-        for batch, evidence, chances, found in self._weigh(messages, digests):
+        """Gives the odds of another folder against each message's own, or zero where they are low.
+
+        It uses the shipped ranker, since the fitted one has learned from the very mistakes that it looks for.
+        """
+        odds = []
+        for batch, evidence in self._evidence(messages, digests):
+            is_own = np.zeros(evidence.columns.shape, bool)
             for which, message in enumerate(messages[batch]):
-                own = [self._column_of.get(folder, NONE) for folder in self.index.folders_of(message)]
-                # A folder's only message is unlike its others by default.
-                has_company = bool(own) and min(own) >= POOLS and self._view.sizes[own].min() > 1
-                is_own = np.isin(evidence.columns[which], own)
-                scores.append(found[which].doubt(own, float(chances[which] @ is_own)) if has_company else 0.0)
-        return scores
+                is_own[which] = self._is_among(self.index.folders_of(message), evidence.columns[which])
+            odds += misfiling_odds(evidence, self._ranker.weigh(Inputs.of(evidence))[0], is_own)
+        return odds
 
     def learn(self, lessons: Sequence[Lesson]) -> dict[int, Verdict]:
         """Replaces whatever it knew of each message. A lesson without folders takes the earlier one back.
@@ -187,19 +190,21 @@ class FolderModel:
         self.index.weigh(mail)
         return mail
 
-    def _weigh(
+    def _evidence(
         self, messages: Sequence[int], digests: Sequence[Digest]
-    ) -> Iterator[tuple[slice, Evidence, np.ndarray, list[Judgement]]]:
-        """Yields each batch's place among the messages, with its evidence, chances and judgements."""
+    ) -> Iterator[tuple[slice, Evidence]]:
+        """Yields each batch's place among the messages, with its evidence."""
         batched = [slice(at, at + _BATCH) for at in range(0, len(messages), _BATCH)]
         encoded = (self._with_weights(messages[batch], digests[batch]) for batch in batched)
         work = ((mail, np.full(len(mail.messages), self.index.row_count)) for mail in encoded)
-        for batch, evidence in zip(
-            batched, self._gather(self._current_view(), work, len(batched)), strict=True
-        ):
-            inputs = Inputs.of(evidence)
-            chances, _ = self._adaptation.ranker.weigh(inputs)
-            yield batch, evidence, chances, self._judgements(evidence, inputs, chances)
+        return zip(batched, self._gather(self._current_view(), work, len(batched)), strict=True)
+
+    def _is_among(self, folders: Sequence[int], columns: np.ndarray) -> np.ndarray:
+        found = np.zeros(len(columns), bool)
+        for folder in folders:
+            if folder in self._column_of:
+                found |= columns == self._column_of[folder]
+        return found
 
     def _gather(
         self, view: View, work: Iterable[tuple[Encoded, np.ndarray]], count: int
@@ -236,8 +241,7 @@ class FolderModel:
         inputs, scored = Inputs.of(evidence), [which for which, each in enumerate(lessons) if each.is_scored]
         chances, right = np.zeros(evidence.columns.shape), np.zeros(evidence.columns.shape, bool)
         for which in scored:
-            for folder in self._column_of.keys() & folders[which]:
-                right[which] |= evidence.columns[which] == self._column_of[folder]
+            right[which] = self._is_among(folders[which], evidence.columns[which])
             chances[which] = self._adaptation.learn(messages[which], inputs, which, right[which], view.slips)
         found = self._judgements(evidence, inputs, chances)
         self._calibration.record([(messages[each], found[each], right[each]) for each in scored], view.slips)

@@ -201,7 +201,7 @@ def _gather(
         _from_shipped(view.sums, names, vector, tables.vectors, first, summed_own, named, sizes, table)
 
         candidates = out.columns[which]
-        _choose(table, sizes, with_empty, candidates)
+        _choose(table, sizes, summed_own, with_empty, candidates)
         for slot in range(CANDIDATES):
             column = candidates[slot]
             if column == NONE:
@@ -386,7 +386,9 @@ def _from_shipped(
 
 
 @kernel_part
-def _choose(table: np.ndarray, sizes: np.ndarray, with_empty: bool, candidates: np.ndarray) -> None:
+def _choose(
+    table: np.ndarray, sizes: np.ndarray, homes: np.ndarray, with_empty: bool, candidates: np.ndarray
+) -> None:
     rough = np.zeros(len(sizes), np.float32)
     for column in range(len(sizes)):
         own = table[column]
@@ -404,6 +406,9 @@ def _choose(table: np.ndarray, sizes: np.ndarray, with_empty: bool, candidates: 
                 + own[NAME + naming.RARITY]
                 + 0.3 * (own[RECENCY + 4] + own[SHIPPED] + own[SHIPPED + 3])
             )
+    for column in homes:  # A filed message's own folder is always weighed, to tell whether it is misfiled.
+        if column >= POOLS:
+            rough[column] += 100
     largest(rough, len(rough), candidates[POOLS:], np.empty(CANDIDATES - POOLS, np.float32))
 
 

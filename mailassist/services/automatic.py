@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from mailassist.errors import UserError
 from mailassist.progress import Progress, silent
-from mailassist.records import AutomaticFiling, AutomaticRule, Chooser, Folder, Verdict
+from mailassist.records import AutomaticRule, Chooser, Folder, Verdict
 from mailassist.services.filing import file_messages
 from mailassist.services.folders import limits_of, suggestible
 from mailassist.store import automatic as stored
@@ -20,7 +20,6 @@ from mailassist.store.automatic import unseen_count as unseen_count
 from mailassist.store.folders import all_folders
 from mailassist.store.library import Library
 
-log, Entry = automatic_log, AutomaticFiling
 Suggest = Callable[[list[int]], dict[int, Verdict]]
 
 MAX_DELAY_DAYS = 365

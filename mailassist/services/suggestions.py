@@ -72,7 +72,14 @@ class Suggester:
                     doubts[message] = doubt
         likeliest = sorted(doubts, key=lambda message: -doubts[message])[:_MOST_MISFILED]
         verdicts = self.suggest(likeliest)
-        return [(message, _as_filing(verdicts[message])) for message in likeliest if message in verdicts]
+        found = [
+            (each, verdicts[each]) for each in likeliest if each in verdicts and verdicts[each].suggestions
+        ]
+        return [
+            (message, _as_filing(verdict))
+            for message, verdict in found
+            if verdict.suggestions[0].folder not in model.index.folders_of(message)
+        ]
 
     def _model(self, account: int, folders: list[Folder]) -> FolderModel:
         cache = Cache(self._library)
