@@ -1,5 +1,6 @@
 import sqlite3
 from contextlib import closing
+from pathlib import Path
 
 import pytest
 
@@ -44,3 +45,10 @@ def test_a_library_from_a_newer_version_is_refused(library, upgrade):
     with pytest.raises(UserError, match="newer mailassist"):
         Library(library.folder)
     assert library.value("PRAGMA user_version") == VERSION + 1
+
+
+def test_the_manual_describes_every_table(library):
+    manual = (Path(__file__).parents[2] / "docs" / "library.md").read_text(encoding="utf-8")
+    own = "schema = 'main' AND type != 'shadow' AND name NOT LIKE 'sqlite%'"
+    tables = library.column(f"SELECT name FROM pragma_table_list WHERE {own}")
+    assert "messages" in tables and [name for name in tables if f"`{name}`" not in manual] == []
