@@ -40,13 +40,16 @@ def harmless(text: str) -> str:
 
 
 def print_json(record: dict[str, object]) -> None:
-    print_json_text(to_json(record))
+    print_json_lines([to_json(record)])
 
 
-def print_json_text(lines: str) -> None:
-    if not lines.isascii() or "\x7f" in lines:
-        lines = _CONTROLS_IN_JSON.sub(lambda found: f"\\u{ord(found[0]):04x}", lines)
-    sys.stdout.buffer.write(lines.encode(errors="replace") + b"\n")
+def print_json_lines(lines: list[str]) -> None:
+    safe = (line if line.isascii() else _CONTROLS_IN_JSON.sub(_json_escape, line) for line in lines)
+    sys.stdout.buffer.write(b"\n".join([*(line.encode("utf-8", "replace") for line in safe), b""]))
+
+
+def _json_escape(found: re.Match[str]) -> str:
+    return f"\\u{ord(found[0]):04x}"
 
 
 def print_text(text: str) -> None:

@@ -15,7 +15,7 @@ from mailassist.cli.common import (
     json_option,
     open_library,
     print_json,
-    print_json_text,
+    print_json_lines,
     print_text,
     say,
     to_json,
@@ -77,9 +77,11 @@ def print_messages(library: Library, ids: Sequence[int], full: bool, as_json: bo
         if describe:
             for row, line in zip(rows, lines, strict=True):
                 _print_in_full(line, *describe(row[0]), as_json)
+        elif as_json:
+            print_json_lines(lines)
         elif lines:
-            (print_json_text if as_json else print_text)("\n".join(lines))
-            sys.stdout.flush()
+            print_text("\n".join(lines))
+        sys.stdout.flush()
 
 
 def _json_lines(rows: _Rows, accounts: dict[int, str], paths_of: Callable[[str], list[str]]) -> list[str]:

@@ -80,7 +80,8 @@ def events(root: Part) -> list[Appointment]:
 def _open_smime(part: Part, has_text: bool) -> list[Part]:
     from asn1crypto.cms import ContentInfo
 
-    part.is_encrypted = True  # It stays so unless it proves to be only signed or compressed.
+    # The label decides if the content is damaged, or still on the server.
+    part.is_encrypted = part.parameters.get("smime-type") != "signed-data"
     envelope = ContentInfo.load(part.content())
     kind = envelope["content_type"].native
     if kind not in ("signed_data", "data"):

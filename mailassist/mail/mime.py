@@ -34,7 +34,7 @@ _MAX_ENCODED_WORDS = 500
 _UNFOLDED = Compat32(max_line_length=None)
 _CONTENT_FIELDS = (b"content-type", b"content-transfer-encoding", b"content-disposition", b"content-id")
 _MEDIA_TYPE = re.compile(r"\s*+([\w.+-]++/[\w.+-]++)")
-_PARAMETER = re.compile(r"""[;\s](charset|format|delsp)\s*+=\s*+["']?(?:3d)?([\w.:-]*+)""")
+_PARAMETER = re.compile(r"""[;\s](charset|format|delsp|smime-type)\s*+=\s*+["']?(?:3d)?([\w.:-]*+)""")
 # Mailing lists append plain text to a base64 body, below a blank line or a rule.
 _FOOTER = re.compile(rb"\n(?:\r?\n[A-Za-z0-9+/=]*+[ \t]*+[^\s]|--|__)")
 _PADDED_BREAK = re.compile(rb"=[ \t]++(?=\r?\n)")
@@ -44,7 +44,7 @@ _BOUNDARY = re.compile(rb'boundary(?:\*\d?\*?)?\s*+=\s*+"?([^"\r\n;]{0,70})', re
 @dataclass(slots=True)
 class Part:
     content_type: str
-    parameters: dict[str, str]  # charset, format and delsp, in lower case
+    parameters: dict[str, str]  # It has charset, format, delsp and smime-type, in lower case.
     content: Callable[[], bytes]  # with the transfer encoding undone
     filename: str = ""
     content_id: str = ""

@@ -3,6 +3,7 @@
 import hashlib
 import re
 import time
+from functools import lru_cache
 
 from mailassist.mail.addresses import parse_people, parse_sender
 from mailassist.mail.body import attachments, event_text, plain_text
@@ -32,6 +33,7 @@ from mailassist.mail.mime import Part, parse_tree
 # What the author wrote. Servers and mail programs add and rewrite the other fields.
 _IDENTIFYING = (b"message-id", b"from", b"to", b"cc", b"subject", b"date", b"content-type")
 _FROM_QUOTING = re.compile(rb"\n>++From ")
+_LONGEST_CACHED, _LONGEST_SENDER = 500, 4000
 _CLOCK_ERROR = 7 * 86400
 _PGP_MESSAGE = re.compile(r"(?ms)^-----BEGIN PGP MESSAGE-----(?:.*?-----END PGP MESSAGE-----|.*)")
 _BULK_FIELDS = frozenset(b"list-id list-unsubscribe mailing-list feedback-id x-campaign x-campaignid".split())
@@ -76,15 +78,15 @@ def parse_message(raw: bytes, fallback_date: int | None = None) -> Message:
     except Exception as error:  # a fault in a parser must not stop an import
         problem = f"its parts are damaged ({type(error).__name__})"
 
-    def field(name: bytes) -> str:
-        return unfolded(fields[name], charset) if name in fields else ""
-
     def people(name: bytes) -> tuple[Person, ...]:
-        return tuple(parse_people(field(name))) if name in fields else ()
+        value = fields.get(name)
+        return (_people if len(value) > _LONGEST_CACHED else _usual_people)(value, charset) if value else ()
 
     thread = _BRACKETED.findall(header_text(fields.get(b"references", b"")))
     thread += _BRACKETED.findall(header_text(fields.get(b"in-reply-to", b"")))[:1]
-    sender = parse_sender(field(b"from") or field(b"sender"))
+    sender = _sender(
+        (fields.get(b"from", b"").strip() or fields.get(b"sender", b""))[:_LONGEST_SENDER], charset
+    )
     list_id = _identifier(fields.get(b"list-id", b"")).lower()
     return Message(
         fingerprint=fingerprint,
@@ -139,6 +141,19 @@ def read_tree(raw: bytes, fields: Fields, body_start: int) -> Part:
         raise Unreadable(f"its headers are longer than {MAX_HEADER_BYTES >> 20} MB")
     root = parse_tree(raw, fields, body_start)
     return root if root.is_text else unwrap(root)
+
+
+def _people(value: bytes, charset: str) -> tuple[Person, ...]:
+    return tuple(parse_people(unfolded(value, charset)))
+
+
+# The same people write again and again.
+_usual_people = lru_cache(maxsize=4096)(_people)
+
+
+@lru_cache(maxsize=4096)
+def _sender(value: bytes, charset: str) -> Person:
+    return parse_sender(unfolded(value, charset))
 
 
 def _header_charset(parts: list[Part]) -> str:

@@ -59,7 +59,7 @@ def test_flagged_kept_and_personal_mail_is_left_out_of_a_sweep(library):
             "mailto:stop@lamps.example?subject=x",
         ),
         ("<file:///etc/passwd>", None),
-        ("<https://lamps.example/\u202egpj>", None),
+        ("<https://l\u0430mps.example/>", None),
         ("https://lamps.example/stop", "https://lamps.example/stop"),
     ],
 )
