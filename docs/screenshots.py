@@ -39,9 +39,10 @@ def photograph(window: MainWindow) -> None:
         m for m in summaries(session.library, screens.mail.list.messages.ids) if m.subject == SUBJECT
     )
     save("inbox", lambda: window.context.show_message.emit(message.id))
-    save("drag", lambda: screens.sidebar.begin_drag(message.account))
-    screens.sidebar.end_drag()
     save("review", commands.review.trigger)
+    commands.senders.trigger()
+    save("senders", lambda: None)
+    save("tidy", commands.tidy.trigger)
     save("people", lambda: window.context.show_person.emit(message.sender))
     theme.apply("dark")
     save("inbox-dark", lambda: window.context.show_message.emit(message.id))
@@ -62,7 +63,7 @@ def main() -> None:
         application()
         window = MainWindow(Session(Path(scratch), demo=True))
         window.session.failed.connect(lambda failure: print(failure.text, file=sys.stderr))
-        window.resize(1280, 760)
+        window.resize(1280, 720)
         window.show()
         try:
             photograph(window)

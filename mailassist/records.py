@@ -84,7 +84,7 @@ class BulkSender(NamedTuple):
     is_list: bool
     messages: int
     in_inbox: int
-    unread_share: float | None  # It is None where no source says what was read.
+    unread_share: float | None  # It is None where most of its mail does not say whether it was read.
     latest: int | None
     folders: list[tuple[int, int]]  # Where the rest of its mail is, with how much, fullest first.
     unsubscribe: str | None  # An http, https or mailto address.
@@ -147,12 +147,13 @@ class PastFiling(NamedTuple):
     automatic: bool
     undone: bool
     messages: int
-    first_message: int
+    first_message: int | None  # It is None when only folders changed.
     subject: str  # the first message's
     sources: list[int]
     targets: list[int]
     waiting: int  # moves that a server has yet to confirm
     failed: int
+    changes: list[FolderChange]  # These are renames, merges and deletions.
 
 
 class ListedMove(NamedTuple):

@@ -19,7 +19,7 @@ from mailassist.log import start_log, trace_of
 from mailassist.parallel import serve_parent
 from mailassist.progress import Cancelled, Progress
 from mailassist.records import Insights, Verdict
-from mailassist.services.library import Library
+from mailassist.services.library import Library, all_accounts
 
 Task = Callable[..., Any]  # It takes a Library first.
 Order = Literal["pause", "resume", "cancel"]
@@ -75,11 +75,18 @@ def forget_models(library: WorkersLibrary) -> None:
     library.models.clear()
 
 
-# These two import the folder model, and with it numba and scipy, only in the child that runs them.
+# These import the folder model, and with it numba and scipy, only in the child that runs them.
 def suggest(library: WorkersLibrary, ids: Sequence[int]) -> dict[int, Verdict]:
     from mailassist.services.suggestions import Suggester
 
     return library.kept(Suggester).suggest(ids)
+
+
+def misfiled(library: Library, progress: Progress) -> list[tuple[int, Verdict]]:
+    from mailassist.services.suggestions import Suggester
+
+    suggester = Suggester(library)
+    return [found for account in all_accounts(library) for found in suggester.misfiled(account.id, progress)]
 
 
 def measure(library: Library, account: int, progress: Progress) -> Insights:

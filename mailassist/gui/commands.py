@@ -50,11 +50,12 @@ class Commands:
         self.inbox = self._add(tr("&Inbox"), "Ctrl+1")
         self.review = self._add(tr("&Review"), "Ctrl+2")
         self.tags = self._add(tr("&Tags"), "Ctrl+3")
-        self.people = self._add(tr("P&eople"), "Ctrl+4")
+        self.people = self._add(tr("Pe&ople"), "Ctrl+4")
         self.insights = self._add(tr("In&sights"), "Ctrl+5")
         self.history = self._add(tr("&History"), "Ctrl+6")
         self.filed_for_you = self._add(tr("Filed for &You"), "Ctrl+7")
-        self.senders = self._add(tr("Sen&ders"), "Ctrl+8")
+        self.senders = self._add(tr("S&enders"), "Ctrl+8")
+        self.tidy = self._add(tr("Ti&dy"), "Ctrl+9")
         self.places = [
             self.inbox,
             self.review,
@@ -64,6 +65,7 @@ class Commands:
             self.history,
             self.filed_for_you,
             self.senders,
+            self.tidy,
         ]
 
         self.message_menu = self._menu(tr("&Message"))
@@ -150,11 +152,18 @@ def show_shortcuts(parent: QWidget, commands: Commands) -> None:
         (tr("Show or Hide the Preview"), "V"),
         (tr("Open the Message"), "O"),
     ]
+    in_senders = [(tr("Unsubscribe"), "X")]
+    in_tidy = [(tr("Accept"), tr("Enter")), (tr("Decline"), "S"), (tr("Previous or Next List"), "← →")]
     sections = (
         [_menu(commands.message_menu)],
         [_menu(commands.go_menu), _section(tr("In Review"), in_review)],
         [_menu(commands.edit_menu), _section(tr("In the List"), in_list), _menu(commands.help_menu)],
-        [_menu(commands.folder_menu), _menu(commands.file_menu)],
+        [
+            _menu(commands.folder_menu),
+            _menu(commands.file_menu),
+            _section(tr("In Senders"), in_senders),
+            _section(tr("In Tidy"), in_tidy),
+        ],
     )
     columns = (column(*each, None, spacing=16) for each in sections)
     dialog = Dialog(parent, tr("Keyboard shortcuts"), 0)

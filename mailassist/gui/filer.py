@@ -11,7 +11,7 @@ from mailassist.gui.runner import Then
 from mailassist.gui.session import Session
 from mailassist.gui.text import day, messages, tr
 from mailassist.progress import Progress
-from mailassist.records import Batch, Change, Chooser, Folder, Role
+from mailassist.records import Batch, Change, Chooser, Folder, FolderChange, Role
 from mailassist.services import filing
 from mailassist.services.flags import mark
 from mailassist.services.folders import folder_paths, merge_folder
@@ -121,7 +121,7 @@ class Filer(QObject):
         targets, folders = {move.target for move in batch.moves}, self._session.folders
         roles = {folders[each].role for each in targets if each in folders}
         what, where = self.what(batch), self.where(targets)
-        if change := _folder_change(batch):
+        if change := folder_change(batch.changes):
             text = change
         elif roles and roles <= {Role.ARCHIVE, Role.ALL}:
             text = tr("Archived {what}", what=what)
@@ -148,7 +148,7 @@ class Filer(QObject):
             self._undone.append(batch)
             self._session.notify(tr("Undid Keep for {what}", what=self.what(batch)), tr("Redo"), self.redo)
             self.restored.emit(batch.messages)
-        elif change := _folder_change(batch):
+        elif change := folder_change(batch.changes):
             self._undone.append(batch)
             self._session.notify(tr("Undone: {change}", change=change), tr("Redo"), self.redo)
         elif not batch.moves:
@@ -161,9 +161,9 @@ class Filer(QObject):
             self.restored.emit(batch.messages)
 
 
-def _folder_change(batch: Batch) -> str:
+def folder_change(changes: list[FolderChange]) -> str:
     """Says which folder was merged, deleted or renamed, if any was. Its subfolders go without saying."""
-    changes = [change for change in batch.changes if change.kind is not Change.CREATE]
+    changes = [change for change in changes if change.kind is not Change.CREATE]
     if not changes:
         return ""
     top = min(changes, key=lambda change: (change.kind is not Change.DELETE, len(change.old_path)))

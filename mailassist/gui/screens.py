@@ -16,6 +16,7 @@ from mailassist.gui.pages.people import PeoplePage
 from mailassist.gui.pages.proposals import ProposalsPage
 from mailassist.gui.pages.review import ReviewPage
 from mailassist.gui.pages.senders import SendersPage
+from mailassist.gui.pages.tidy import TidyPage
 from mailassist.gui.sidebar import Sidebar
 from mailassist.gui.tags import TagsPage
 from mailassist.gui.text import tr
@@ -43,6 +44,7 @@ class Screens(QSplitter):
             commands.history: HistoryPage,
             commands.filed_for_you: FiledForYouPage,
             commands.senders: SendersPage,
+            commands.tidy: TidyPage,
         }
         self._pages: dict[QAction, Page] = {}  # each is made when it is first wanted
         self._awaited: int | None = None  # the account whose inbox opens as soon as it has one

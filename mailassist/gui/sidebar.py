@@ -36,6 +36,7 @@ class Sidebar(QFrame):
             commands.review: "review",
             commands.filed_for_you: "spark",
             commands.senders: "senders",
+            commands.tidy: "tidy",
             commands.tags: "tag",
             commands.people: "people",
             commands.insights: "insights",

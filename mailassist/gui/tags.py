@@ -65,7 +65,7 @@ class TopicsBar(QFrame):
         super().__init__()
         self.setProperty("kind", "below")
         self._context = context
-        self.keywords, self.tags = Flow(wraps=False), Flow(wraps=False)
+        self.keywords, self.tags = Flow(wraps=False), Flow(wraps=False, keeps_last=True)
         layout = row(
             label(tr("Tags"), "caption"),
             self.tags,

@@ -2,6 +2,7 @@
 
 import json
 import time
+from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from typing import Any
 
@@ -212,18 +213,29 @@ def _has_later_move(library: Library, message: int, row: int) -> bool:
 
 
 def past_filings(library: Library, limit: int) -> list[PastFiling]:
-    """Newest first."""
+    """Lists filings and changes to folders, newest first."""
+    newest = "(SELECT * FROM batches WHERE reverses IS NULL ORDER BY id DESC LIMIT ?) AS b"
+    changes, states = defaultdict(list), defaultdict(list)
+    query = f"SELECT b.id, state, {_CHANGE} FROM {newest} CROSS JOIN folder_changes ON batch = b.id"
+    for batch, state, *fields in library.db.execute(f"{query} WHERE kind != 'create'", (limit,)).fetchall():
+        changes[batch].append(_change(fields))
+        states[batch].append(state)
     rows = library.db.execute(
-        """WITH brief AS (
+        f"""WITH brief AS (
                SELECT b.id, made_at, automatic, undone, count(DISTINCT message) AS messages,
                    min(message) AS first,
                    json_group_array(DISTINCT source) AS sources, json_group_array(DISTINCT target) AS targets,
-                   sum(state IN ('pending', 'started')) AS waiting, sum(state = 'failed') AS failed
-               FROM (SELECT * FROM batches WHERE reverses IS NULL ORDER BY id DESC LIMIT ?) AS b
-               CROSS JOIN moves ON batch = b.id GROUP BY b.id)
-           SELECT brief.id, made_at, automatic, undone, messages, first, subject,
+                   total(state IN ('pending', 'started')) AS waiting, total(state = 'failed') AS failed
+               FROM {newest} LEFT JOIN moves ON batch = b.id GROUP BY b.id)
+           SELECT brief.id, made_at, automatic, undone, messages, first, coalesce(subject, ''),
                sources, targets, waiting, failed
-           FROM brief CROSS JOIN messages AS m ON m.id = first ORDER BY brief.id DESC""",
+           FROM brief LEFT JOIN messages AS m ON m.id = first ORDER BY brief.id DESC""",
         (limit,),
     )
-    return [PastFiling._make((*row[:7], json.loads(row[7]), json.loads(row[8]), *row[9:])) for row in rows]
+    filings = []
+    for *start, sources, targets, waiting, failed in rows:
+        own = states[start[0]]
+        folders = ([each for each in json.loads(listed) if each] for listed in (sources, targets))
+        counts = int(waiting) + own.count("pending") + own.count("started"), int(failed) + own.count("failed")
+        filings.append(PastFiling._make((*start, *folders, *counts, changes[start[0]])))
+    return [filing for filing in filings if filing.messages or filing.changes]

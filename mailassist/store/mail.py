@@ -264,9 +264,13 @@ def folder_counts(library: Library, address: str, newest: int = _NEWEST) -> list
 
 
 def bulk_counts(library: Library) -> list[tuple[int, str, int, float | None]]:
-    """Gives (account, bulk source, messages, share unread) for each source."""
+    """Gives (account, bulk source, messages, share unread) for each source.
+
+    There is no share where most of the mail does not say whether it was read.
+    """
     return library.db.execute(
-        f"""SELECT account, bulk, count(*), avg(unread) FROM messages AS m INDEXED BY messages_by_bulk
+        f"""SELECT account, bulk, count(*), iif(2 * count(unread) >= count(*), avg(unread), NULL)
+            FROM messages AS m INDEXED BY messages_by_bulk
             WHERE bulk IS NOT NULL AND {_IS_SHOWN} GROUP BY account, bulk"""
     ).fetchall()
 

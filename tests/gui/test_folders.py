@@ -106,7 +106,7 @@ def test_a_merge_asks_first_and_is_one_step_of_undo(app):
     assert app.notice == "Merged Shopping into Money/Receipts" and "Shopping" not in paths(app)
     assert paths(app)["Money/Receipts"] == before["Money/Receipts"] + before["Shopping"]
     app.press("Ctrl+6")
-    assert app.page.list.entries[0].detail.startswith("Shopping  →  Money/Receipts")
+    assert app.page.list.entries[0].text == "Merged Shopping into Money/Receipts"
     app.press("Ctrl+Z")
     assert paths(app) == before
 
@@ -121,6 +121,15 @@ def test_delete_in_the_tree_takes_only_an_empty_folder_and_never_the_open_messag
     assert paths(app) == {path: size for path, size in before.items() if path != "Misc"}
     app.press("Ctrl+Z")
     assert paths(app) == before
+
+
+def test_history_undoes_an_earlier_change_to_a_folder(app, drag_folder):
+    drag_folder("Travel", onto="Home")
+    drag_folder("Misc", onto="Money")
+    app.press("Ctrl+6", "Down", "Return")
+    assert app.page.list.entries[1].text == "Renamed Travel to Home/Travel"
+    app.click(app.page.undo)
+    assert {"Travel", "Money/Misc"} <= set(paths(app))
 
 
 def test_the_menu_disables_what_cannot_be_done_and_says_why(app):

@@ -174,6 +174,8 @@ def test_every_control_has_a_name_and_every_screen_fits_a_small_display(app):
         ["Ctrl+3"],
         ["Ctrl+6"],
         ["Ctrl+8"],
+        ["Ctrl+9"],
+        ["Right"],
         ["Ctrl+,"],
         ["Esc", "?"],
         ["Esc", "Ctrl+I"],

@@ -86,6 +86,7 @@ def ask_text(
         why = problem(typed) if (typed := field.text().strip()) else None
         complaint.setText(why or "")
         complaint.setVisible(bool(why))
+        advice.setVisible(not why)
         field.setAccessibleDescription(why or "")
         accept.setEnabled(bool(typed) and not why)
 
@@ -94,9 +95,9 @@ def ask_text(
     field.setAccessibleName(title)
     accept = dialog.add_buttons(button)
     accept.setEnabled(bool(text))
-    complaint = label(kind="danger", wrap=True)
+    advice, complaint = label(hint, "muted", wrap=True), label(kind="danger", wrap=True)
     field.textChanged.connect(check)
-    dialog.lay_out(field, label(hint, "muted", wrap=True), complaint)
+    dialog.lay_out(field, advice, complaint)
     complaint.hide()
     dialog.accepted.connect(lambda: then(field.text().strip()))
     dialog.open()

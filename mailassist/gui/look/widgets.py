@@ -220,9 +220,9 @@ def chip(
 class Flow(QWidget):
     """A row of chips. It wraps like text, or else leaves out those that do not fit."""
 
-    def __init__(self, wraps: bool = True) -> None:
+    def __init__(self, wraps: bool = True, keeps_last: bool = False) -> None:
         super().__init__()
-        self._wraps = wraps
+        self._wraps, self._keeps_last = wraps, keeps_last
         self.items: list[QWidget] = []
         self.setSizePolicy(QSizePolicy.Policy.Expanding, QSizePolicy.Policy.Fixed)
 
@@ -262,7 +262,9 @@ class Flow(QWidget):
             width = min(width, self.width()) if self._wraps else width
             if self._wraps and left and left + width > self.width():
                 left, top = 0, top + height + _GAP
-            item.setVisible(left + width <= self.width())
+            is_before_kept = self._keeps_last and item is not self.items[-1]
+            reserved = self.items[-1].sizeHint().width() + _GAP if is_before_kept else 0
+            item.setVisible(left + width + reserved <= self.width())
             item.setGeometry(left, top, width, height)
             left += 0 if item.isHidden() else width + _GAP
         self.setFixedHeight(top + height)

@@ -3,6 +3,7 @@
 from PySide6.QtCore import QEvent
 
 from mailassist.gui.context import Context
+from mailassist.gui.filer import folder_change
 from mailassist.gui.look.lists import Entry, EntryList
 from mailassist.gui.look.widgets import Button, column, panel
 from mailassist.gui.pages.page import Page
@@ -22,7 +23,7 @@ class HistoryPage(Page):
         content = panel(column(self.list, margins=(16, 10, 12, 0)))
         content.setFocusProxy(self.list)
         super().__init__(context, tr("History"), content)
-        self.subtitle.setText(tr("Where your mail went, newest first"))
+        self.subtitle.setText(tr("Where your mail went and how folders changed, newest first"))
         self.show_button = Button(tr("Show Message"), self._show_message)
         self.undo = Button(
             tr("Undo This Filing"), lambda: context.filer.undo(self.list.value.batch), icon_name="undo"
@@ -57,6 +58,11 @@ class HistoryPage(Page):
         what = filing.subject or tr("(No subject)") if filing.messages == 1 else messages(filing.messages)
         where = self.context.filer.where
         notes = [f"{where(set(filing.sources))}  →  {where(set(filing.targets))}"]
+        if filing.changes:
+            what, notes = (
+                folder_change(filing.changes),
+                [messages(filing.messages) if filing.messages else tr("No mail moved")],
+            )
         for applies, note in (
             (filing.automatic, tr("Filed automatically")),
             (filing.undone, tr("Undone")),
@@ -76,11 +82,12 @@ class HistoryPage(Page):
         return Entry(filing, what, icon, long_date(filing.made_at), "  ·  ".join(notes))
 
     def _enable_buttons(self, filing: PastFiling | None) -> None:
-        self.show_button.setEnabled(filing is not None)
+        self.show_button.setEnabled(bool(filing and filing.first_message))
         self.undo.setEnabled(filing is not None and not filing.undone)
 
     def _show_message(self) -> None:
-        self.context.show_message.emit(self.list.value.first_message)
+        if message := self.list.value.first_message:
+            self.context.show_message.emit(message)
 
 
 class FiledForYouPage(Page):
