@@ -11,8 +11,9 @@ DROP TABLE search;
 CREATE VIRTUAL TABLE search USING fts5(
     subject, sender, recipients, files, body, content = '', columnsize = 0, tokenize = 'ascii'
 );
--- Merging less often than the default saves a third of the work of indexing.
-INSERT INTO search (search, rank) VALUES ('automerge', 16), ('crisismerge', 64), ('pgsz', 8000);
+-- Flushing and merging less often than the default saves much of the work of indexing.
+INSERT INTO search (search, rank)
+VALUES ('automerge', 32), ('crisismerge', 64), ('pgsz', 8000), ('hashsize', 8000000);
 
 -- Deleted messages whose words are still in the search index.
 CREATE TABLE to_purge (message INTEGER PRIMARY KEY);
