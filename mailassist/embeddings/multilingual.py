@@ -3,8 +3,8 @@
 The table is mapped from disk and never read whole, so loading is quick and processes share its memory.
 """
 
-import math
 import re
+import struct
 import unicodedata
 from bisect import bisect_left
 from collections import Counter
@@ -26,7 +26,7 @@ MAX_CHARACTERS = 2_000  # what a message is about shows before this
 _UNSPACED = r"\u0e01-\u0e4e\u1000-\u109f\u3040-\u30ff\u3400-\u9fff"  # Thai, Burmese, kana and Han
 # Python's \w leaves out the combining vowel signs of Indic scripts.
 _WORD = re.compile(rf"[{_UNSPACED}]+|(?:[^\W{_UNSPACED}]|[\u0900-\u0963\u0966-\u0dff])+")
-_ASCII_WORD = re.compile(r"\w+", re.ASCII)
+_ASCII_SEPARATORS = {code: " " for code in range(128) if not _WORD.match(chr(code))}
 # Hebrew and Arabic vowel marks are optional, and case-folding leaves a second dot on a Turkish İ.
 _OPTIONAL_MARKS = re.compile(r"[\u0307\u0591-\u05bd\u05c1\u05c2\u0640\u064b-\u065f]")
 # A message's tokens hold unspaced text as overlapping pairs of characters.
@@ -34,7 +34,8 @@ _OVERLAP = re.compile(rf"([{_UNSPACED}]) \1")
 _CODE = re.compile(r"[\d_]")
 _LONGEST_PART = 16
 _PART_WEIGHT = 0.7  # a part of an unknown word may be there by chance
-_WORDS_REMEMBERED = 30_000
+_WORDS_REMEMBERED = 60_000
+_PART, _PACK_PART = np.dtype([("row", "i4"), ("weight", "f4")]), struct.Struct("if").pack
 
 
 def embed(texts: Iterable[str]) -> np.ndarray:
@@ -56,7 +57,11 @@ def folded(text: str) -> str:
 def words_of(text: str) -> list[str]:
     """The folded words of a text. In scripts without spaces, a whole run counts as one."""
     text = folded(text)
-    return _ASCII_WORD.findall(text) if text.isascii() else _WORD.findall(_OVERLAP.sub(r"\1", text))
+    return (
+        text.translate(_ASCII_SEPARATORS).split()
+        if text.isascii()
+        else _WORD.findall(_OVERLAP.sub(r"\1", text))
+    )
 
 
 def key_of(entry: str) -> int:
@@ -79,9 +84,10 @@ class Table:
         rows = np.asarray(np.load(folder / "multilingual-rows.npy", mmap_mode="r"))
         self._codes, self._weights = rows["codes"], rows["weight"]
         codebooks = np.load(folder / "multilingual-codebooks.npy").astype(np.float32)
-        self._codebooks = codebooks.reshape(-1, DIMENSIONS // CODES)
+        # Taking each entry's four numbers as one is several times quicker.
+        self._codebooks = codebooks.view(np.complex128).ravel()
         self._starts = np.arange(CODES) * codebooks.shape[1]
-        self.parts = lru_cache(_WORDS_REMEMBERED)(self._parts)
+        self._packed_parts = lru_cache(_WORDS_REMEMBERED)(self._pack)
 
     def __len__(self) -> int:
         return len(self._codes)
@@ -97,16 +103,17 @@ class Table:
     def vectors(self, rows: Sequence[int] | np.ndarray) -> np.ndarray:
         """One for each row, of about length one."""
         codes = self._codes[np.asarray(rows, np.intp)]
-        return self._codebooks.take(codes + self._starts, axis=0).reshape(-1, DIMENSIONS)
+        return self._codebooks.take(codes + self._starts, mode="clip").view(np.float32)
 
     def total(self, text: str) -> np.ndarray:
         """The weighted sum of the text's words. A repeated word counts for a little more."""
-        rows, weights = [], []
-        for word, count in Counter(words_of(text[:MAX_CHARACTERS])).items():
-            for row, weight in self.parts(word):
-                rows.append(row)
-                weights.append(weight * math.sqrt(count))
-        return np.array(weights, np.float32) @ self.vectors(rows)
+        counts = Counter(words_of(text[:MAX_CHARACTERS]))
+        # Packed parts are joined and read without a step of Python for each word.
+        packed = list(map(self._packed_parts, counts))
+        parts = np.frombuffer(b"".join(packed), _PART)
+        lengths = np.fromiter(map(len, packed), np.intp, len(packed)) // _PART.itemsize
+        repeats = np.sqrt(np.fromiter(counts.values(), np.float32, len(packed))).repeat(lengths)
+        return (parts["weight"] * repeats) @ self.vectors(parts["row"])
 
     def spans(self, text: str) -> Iterator[tuple[int, int, int]]:
         """Cuts folded text into its longest known parts, and yields the start, end and row of each."""
@@ -121,7 +128,10 @@ class Table:
             else:
                 start += 1
 
-    def _parts(self, word: str) -> tuple[tuple[int, float], ...]:
+    def _pack(self, word: str) -> bytes:
+        return b"".join([_PACK_PART(*part) for part in self.parts(word)])
+
+    def parts(self, word: str) -> tuple[tuple[int, float], ...]:
         """The row and weight of a folded word, or of the longest known parts of a compound or a run."""
         if _CODE.search(word):
             return ()
