@@ -19,7 +19,8 @@ from mailassist.store.packing import pack, unpack
 from mailassist.store.search import indexed_text
 
 _PREVIEW_LENGTH = 140
-_LINK = re.compile(r"(?:[<(\[] ?)?https?://\S++(?: [>)\]])?")
+# Links and ruled lines would fill a preview without saying anything.
+_CLUTTER = re.compile(r"(?:[<(\[] ?)?https?://\S++(?: [>)\]])?|[-_=*]{4,}")
 _MESSAGES, _BYTES = 250, 1_000_000
 _WORTH_PROCESSES = 2_000
 
@@ -47,8 +48,8 @@ def rows_of(raw: bytes, fallback_date: int | None = None) -> Rows:
 
 def _preview(message: Message) -> str:
     opening = message.body[: _PREVIEW_LENGTH * 4]
-    if "://" in opening:
-        opening = _LINK.sub("", message.body[: _PREVIEW_LENGTH * 20]).strip() or opening
+    if any(mark in opening for mark in ("://", "----", "____", "====", "****")):
+        opening = _CLUTTER.sub(" ", message.body[: _PREVIEW_LENGTH * 10]).strip()[: len(opening)] or opening
     if not opening.strip():
         opening = "Encrypted message" if message.problem == ENCRYPTED else " ".join(message.attachments)
     return one_line(" ".join(opening.split())[:_PREVIEW_LENGTH])

@@ -13,7 +13,7 @@ from mailassist.services.folders import rename_folder
 from mailassist.services.importing import find_mail, import_mail, refresh
 from mailassist.store.folders import all_folders, last_change
 from mailassist.store.lessons import Span, changed_ids, decisions
-from mailassist.store.mail import all_ids, message_count, original
+from mailassist.store.mail import all_ids, message_count, original, summaries
 from tests.mailboxes import folder, mail, paths_of, write_mboxes
 
 A, B, C = (mail(subject) for subject in "ABC")
@@ -159,3 +159,8 @@ def test_refresh_works_from_any_directory_and_names_a_missing_path(library, tmp_
     with pytest.raises(UserError, match="does not exist"):
         refresh(library)
     assert paths_of(library, 1) == ["Inbox"]
+
+
+def test_a_preview_has_words_and_not_links_or_ruled_lines(library, files):
+    files(Inbox=[mail(body=f"Logo <https://example.org/{'x' * 40}>\n{'-' * 70}\nYour parcel is here.")])
+    assert summaries(library, [1])[0].preview == "Logo Your parcel is here."
