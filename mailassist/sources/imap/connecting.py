@@ -217,7 +217,7 @@ def _offering(fingerprint: str, text: str) -> Untrusted:
         f"{text} No password was sent.",
         command="For a private server or a local bridge, give its CA file with --ca-file, or compare "
         f"this SHA-256 fingerprint with the server's own and give it with --fingerprint: {fingerprint}",
-        window="A private server’s or a bridge’s can be reviewed and trusted in the account’s settings.",
+        window="If it is a private server or a bridge, you can review the certificate and trust it.",
     )
     error.fingerprint = fingerprint
     return error
