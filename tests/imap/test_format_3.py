@@ -1,11 +1,13 @@
 """A library written by commit 2379186 opens whole. format_3.py says what was done to it."""
 
 import lzma
+import shutil
 import sqlite3
 from contextlib import closing
 
 import pytest
 
+from mailassist.services.repairing import repair_library
 from mailassist.store.library import DATABASE_NAME, Library
 from tests.imap import format_3
 
@@ -121,3 +123,19 @@ def test_syncing_sends_the_unsent_move_and_adds_nothing(other_client, command, t
     assert sizes == {"INBOX": 1, "Work": 2, "Later": 1}
     command("attachments", 8, "--save", tmp_path)
     assert (tmp_path / "plans.pdf").read_bytes() == format_3.PLANS
+
+
+def test_a_repair_of_it_saves_all_that_an_upgrade_keeps(old, tmp_path):
+    def rows(folder):
+        with Library(folder) as library:
+            names = library.column(
+                "SELECT name FROM sqlite_schema WHERE type = 'table' AND name NOT GLOB 'search*'"
+            )
+            return {name: sorted(library.db.execute(f"SELECT * FROM {name}"), key=repr) for name in names}
+
+    old.close()
+    repaired = shutil.copytree(tmp_path / "library", tmp_path / "repaired")
+    assert repair_library(repaired)[:3] == (len(MAIL), [], [])
+    upgraded, saved = rows(tmp_path / "library"), rows(repaired)
+    differing = {name for name in upgraded if upgraded[name] != saved[name]}
+    assert differing <= {"settings", "placement_changes", "sqlite_sequence"}  # Models are made anew.

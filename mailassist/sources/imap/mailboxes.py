@@ -105,10 +105,12 @@ def read_layout(session: Session) -> Layout:
 
 def _namespaces(session: Session) -> tuple[list[str], list[str]]:
     """Returns the prefixes of the user's own folders, and of other people's and shared ones (RFC 2342)."""
-    kinds = session.parsed("NAMESPACE", answer="NAMESPACE") if session.offers("NAMESPACE") else ()
+    if not session.offers("NAMESPACE"):
+        return [], []
+    kinds = session.parsed("NAMESPACE", answer="NAMESPACE")
     with session.talking():
-        prefixes = [[_text(each[0]) for each in kind or ()] for kind in kinds]
-    return (prefixes[0] if prefixes else []), [prefix for kind in prefixes[1:] for prefix in kind]
+        own, *others = ([_text(each[0]) for each in kind or ()] for kind in kinds)
+    return own, [prefix for kind in others for prefix in kind]
 
 
 def _reach(name: str, prefixes: list[str]) -> int:

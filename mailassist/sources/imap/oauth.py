@@ -73,7 +73,9 @@ def sign_in(server: Server, client_secret: str) -> Tokens:
 
         client = {"client_id": server.client_id, "client_secret": client_secret}
         client |= {"auth_uri": GOOGLE_AUTH_URL, "token_uri": GOOGLE_TOKEN_URL}
-        flow = InstalledAppFlow.from_client_config({"installed": client}, [GOOGLE_SCOPE])
+        flow = InstalledAppFlow.from_client_config(
+            {"installed": client}, [GOOGLE_SCOPE], autogenerate_code_verifier=True
+        )
         flow.oauth2session.mount("https://", _Adapter(server))
         granted = flow.run_local_server(
             host="127.0.0.1",
