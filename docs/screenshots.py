@@ -1,4 +1,7 @@
-"""Makes docs/images from the sample mailbox: python docs/screenshots.py"""
+"""Makes docs/images from the sample mailbox: python docs/screenshots.py
+
+The published ones are set in Inter (Debian: fonts-inter).
+"""
 
 import os
 import sys
@@ -18,34 +21,36 @@ from mailassist.store.library import Library
 from mailassist.store.mail import summaries
 
 IMAGES = Path(__file__).with_name("images")
-SUBJECT = "Two seats for Saturday night?"
+PICTURED, INVITATION = (
+    "First look: the marsh steps at high tide",
+    "Invitation: Harbor Park site walk, January 7",
+)
 
 
 def photograph(window: MainWindow) -> None:
     session, screens, commands = window.session, window.screens, window.commands
 
-    def save(name: str, prepare: Callable[[], object]) -> None:
-        prepare()
-        calm_since = time.monotonic()
-        while time.monotonic() - calm_since < 0.3:
-            application().processEvents()
-            if session.runner.jobs:
-                calm_since = time.monotonic()
-            time.sleep(0.005)
+    def save(name: str, *steps: Callable[[], object]) -> None:
+        for step in steps:
+            step()
+            calm_since = time.monotonic()
+            while time.monotonic() - calm_since < 0.3:
+                application().processEvents()
+                if session.runner.jobs:
+                    calm_since = time.monotonic()
+                time.sleep(0.005)
         window.grab().save(str(IMAGES / f"{name}.png"), quality=0)
         print(IMAGES / f"{name}.png")
 
-    message = next(
-        m for m in summaries(session.library, screens.mail.list.messages.ids) if m.subject == SUBJECT
-    )
+    inbox = {each.subject: each for each in summaries(session.library, screens.mail.list.messages.ids)}
+    message = inbox[PICTURED]
     save("inbox", lambda: window.context.show_message.emit(message.id))
     save("review", commands.review.trigger)
-    commands.senders.trigger()
-    save("senders", lambda: None)
+    save("senders", commands.senders.trigger, commands.next.trigger)
     save("tidy", commands.tidy.trigger)
     save("people", lambda: window.context.show_person.emit(message.sender))
     theme.apply("dark")
-    save("inbox-dark", lambda: window.context.show_message.emit(message.id))
+    save("inbox-dark", lambda: window.context.show_message.emit(inbox[INVITATION].id))
 
 
 def main() -> None:

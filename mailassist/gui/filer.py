@@ -9,7 +9,7 @@ from PySide6.QtCore import QObject, Signal
 from mailassist.gui.calls import Failure, Task
 from mailassist.gui.runner import Then
 from mailassist.gui.session import Session
-from mailassist.gui.text import day, messages, tr
+from mailassist.gui.text import day, messages, shortened, tr
 from mailassist.progress import Progress
 from mailassist.records import Batch, Change, Chooser, Folder, FolderChange, Role
 from mailassist.services import filing
@@ -83,10 +83,7 @@ class Filer(QObject):
         found = summaries(self._session.library, ids) if len(ids) == 1 else []
         if not found or not (subject := found[0].subject):
             return messages(len(ids))
-        short = (
-            subject if len(subject) <= _LONGEST_SUBJECT else subject[: _LONGEST_SUBJECT - 1].rstrip() + "…"
-        )
-        return tr("“{subject}”", subject=short)
+        return tr("“{subject}”", subject=shortened(subject, _LONGEST_SUBJECT))
 
     def where(self, folders: set[int]) -> str:
         if len(folders) != 1:

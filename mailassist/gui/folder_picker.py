@@ -34,8 +34,12 @@ class FolderPicker(Dialog):
         offer: Sequence[Suggestion] = (),
         only_pinnable: bool = False,
         only: Callable[[Folder], bool] | None = None,
+        usual: Sequence[int] = (),
     ) -> None:
-        """Without an account it lists them all. Then, or with `only`, it does not offer to create one."""
+        """Without an account it lists them all. Then, or with `only`, it does not offer to create one.
+
+        The suggested folders come first, and then the `usual` ones.
+        """
         super().__init__(parent, title, 500)
         self._session, self._then, self._account = session, then, account
         self._can_create = only is None
@@ -44,6 +48,7 @@ class FolderPicker(Dialog):
             folders = [folder for folder in folders if folder.account == account and not folder.is_view]
         self._folders = list(filter(only, pinnable(folders) if only_pinnable else folders))
         self._offer = {choice.folder: choice for choice in offer}
+        self._first = [*self._offer, *usual]
         self.field = SearchField(tr("Type part of a folder’s name"))
         self.list = EntryList(tr("Folders"), self._choose)
         self.list.setFocusPolicy(Qt.FocusPolicy.NoFocus)
@@ -70,7 +75,7 @@ class FolderPicker(Dialog):
         if path := typed.strip().strip("/"):
             found = matching(self._folders, typed)
         else:
-            places = {folder: place for place, folder in enumerate(self._offer)}
+            places = {folder: place for place, folder in enumerate(self._first)}
             found = sorted(self._folders, key=lambda folder: places.get(folder.id, len(places)))
         entries = [self._entry(folder) for folder in found]
         if path and not found:

@@ -25,6 +25,10 @@ def messages(count: int) -> str:
     return trn("{n} message", "{n} messages", count)
 
 
+def shortened(text: str, longest: int) -> str:
+    return text if len(text) <= longest else text[: longest - 1].rstrip() + "…"
+
+
 def percent(share: float) -> str:
     return tr("{number}%", number=round(share * 100))
 

@@ -4,12 +4,12 @@ import re
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator
 from enum import StrEnum
-from itertools import combinations, takewhile
+from itertools import combinations, islice, takewhile
 from typing import NamedTuple
 
 from mailassist.progress import Progress, silent
 from mailassist.records import Folder, Role
-from mailassist.services.folders import suggestible
+from mailassist.services.folders import limits_of, suggestible
 from mailassist.store.folders import all_folders, pins
 from mailassist.store.library import Library
 from mailassist.store.search import folded
@@ -21,6 +21,7 @@ _NUMBER = re.compile(r"\d+")
 _PLURAL = re.compile(r"(?<=\w{3})(?:(?<=[sxz])es?|(?<=[cs]h)es?|(?<!s)s)$")
 # Short words are often one letter from another word. The second length needs no shared sender.
 _SHORTEST_MISTYPED, _SHORTEST_PLAINLY_MISTYPED = 5, 7
+_MOST_OFFERED = 200  # Of each kind. The rest follow as these are dealt with.
 _FEWEST_MESSAGES = 3
 _SMALLER_SHARE, _LARGER_SHARE = 0.8, 0.5  # Of each folder's mail, from senders that only the two have.
 _ONLY_THESE_TWO = 0.9  # Of a sender's filed mail.
@@ -46,7 +47,7 @@ class Clutter(NamedTuple):
 
 
 def clutter(library: Library, progress: Progress = silent) -> Clutter:
-    """Leaves out excluded folders, and whatever the user has chosen to leave alone."""
+    """Leaves out excluded folders, what an account does not allow, and what the user has left alone."""
     left_alone = set(map(tuple, library.setting(_LEFT_ALONE, [])))
     accounts = defaultdict(list)
     for folder in all_folders(library):
@@ -57,9 +58,13 @@ def clutter(library: Library, progress: Progress = silent) -> Clutter:
         duplicates += _duplicates(library, folders)
     pinned = set(pins(library).values())
     empty = [each for folders in accounts.values() for each in _empty(folders) if each.id not in pinned]
+    pairs = islice(
+        (each for each in duplicates if _ids([each.folder, each.into]) not in left_alone), _MOST_OFFERED
+    )
+    singles = islice((each for each in empty if _ids([each]) not in left_alone), _MOST_OFFERED)
     return Clutter(
-        [each for each in duplicates if _ids([each.folder, each.into]) not in left_alone],
-        [each for each in empty if _ids([each]) not in left_alone],
+        [each for each in pairs if not limits_of(library, each.folder).merge],
+        [each for each in singles if not limits_of(library, each).delete],
     )
 
 
@@ -113,7 +118,8 @@ def _duplicates(library: Library, folders: list[Folder]) -> list[Duplicate]:
         for pair in pairs:
             smaller, larger = sorted(pair, key=lambda folder: (folder.size, -folder.id))
             # Numbers tell years, versions and clients apart on purpose.
-            if _NUMBER.findall(smaller.path) == _NUMBER.findall(larger.path):
+            has_same_numbers = _NUMBER.findall(smaller.path) == _NUMBER.findall(larger.path)
+            if has_same_numbers and smaller.is_label == larger.is_label:
                 found.setdefault(_ids(pair), Duplicate(smaller, larger, likeness))
     return list(found.values())
 

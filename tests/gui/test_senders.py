@@ -59,6 +59,12 @@ def test_a_sender_is_cleared_in_one_step_that_leaves_flagged_and_kept_mail(app, 
     assert all(app.paths_of(each) == ["Inbox"] for each in rest)
 
 
+def test_file_all_starts_at_the_senders_usual_folder(app, sample):
+    ids = inbox_mail(sample, go_to(app, "Groundwork Weekly"))
+    app.press("M", "Return")
+    assert [app.paths_of(each) for each in ids] == [["Newsletters"]] * 2
+
+
 def test_a_sender_is_pinned_to_trash_and_unpinned(app):
     sender = go_to(app, "Linkloop")
     app.press("Shift+P")

@@ -3,7 +3,7 @@ import time
 
 import pytest
 from PySide6.QtCore import Qt
-from PySide6.QtWidgets import QApplication, QLabel
+from PySide6.QtWidgets import QApplication, QLabel, QLineEdit, QPushButton
 
 from mailassist.gui.accounts import AccountDialog, CheckDialog
 from mailassist.gui.look.dialogs import Dialog
@@ -298,3 +298,26 @@ def test_editing_and_removing_an_account_that_is_being_watched(start, account, l
     on_top().accept()
     wait(lambda: not window.session.accounts and not window.session.runner.busy)
     assert window.context.watchers.states == {} and account.on_server() == {"Inbox": "a b"}
+
+
+def test_folders_are_tidied_on_the_server_within_what_it_allows(start, new_account, library, wait, qtbot):
+    account = new_account("old").fill({"Inbox": "a", "Job": "b", "Jobs": "c d", "Misc": ""})
+    account.sync()
+    window = start()
+    window.screens.show_folder(folder(library, "Inbox").id)
+    window.screens.sidebar.tree.mark(folder(library, "Inbox").id)
+    window.commands.rename_folder.trigger()
+    assert not on_top() and "the account's own folders" in window.toast.text.text()
+    window.commands.new_folder.trigger()
+    qtbot.keyClicks(on_top().findChild(QLineEdit), "v1.2\r")
+    assert "allows no '.'" in words_in(on_top())
+    on_top().reject()
+
+    page = window.screens.show_page(window.commands.tidy)
+    for section, answer in ((page.duplicates, "Merge"), (page.empty, "Delete")):
+        wait(lambda section=section: section.list.entries)
+        page.turn_to(section)
+        next(each for each in section.findChildren(QPushButton) if each.text() == answer).click()
+        wait(lambda section=section: not section.list.entries)
+    wait(lambda: not any(account.other.folder_exists(account.mailbox(path)) for path in ("Job", "Misc")))
+    assert account.on_server() == {"Inbox": "a", "Jobs": "b c d"}

@@ -106,9 +106,10 @@ class _EntryPainter(RowPainter):
             width = row_width * 3 // 5 if row_width > _WIDE_ROW else row_width // 4
             bar = QRect(area.right() - width, area.center().y() - 2, width, 6)
             draw_box(painter, bar, "line", radius=3)
-            draw_box(
-                painter, bar.adjusted(0, 0, -round((width - 6) * (1 - entry.share)), 0), "fill", radius=3
-            )
+            if entry.share:
+                draw_box(
+                    painter, bar.adjusted(0, 0, -round((width - 6) * (1 - entry.share)), 0), "fill", radius=3
+                )
             area.setRight(bar.left() - 10)
         if entry.detail:
             draw_text(painter, area.adjusted(0, line_height(), 0, 0), entry.detail, "muted", font(0.92))

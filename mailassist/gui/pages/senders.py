@@ -16,7 +16,7 @@ from mailassist.gui.look.widgets import Button, Line, action_button, column, lab
 from mailassist.gui.mailbox.message_list import subject_of
 from mailassist.gui.pages.page import Page
 from mailassist.gui.runner import EXPLORE
-from mailassist.gui.text import messages, percent, short_date, tr, trn
+from mailassist.gui.text import messages, percent, short_date, shortened, tr, trn
 from mailassist.records import BulkSender, Chooser, Role
 from mailassist.services.folders import pin_sender, unpin_sender
 from mailassist.services.library import summaries
@@ -201,9 +201,7 @@ class SendersPage(Page):
             handlers[commands.archive] = partial(clear, Role.ARCHIVE)
             handlers[commands.trash] = partial(clear, Role.TRASH)
             handlers[commands.junk] = partial(clear, Role.JUNK)
-            handlers[commands.move] = lambda: FolderPicker(
-                self, self.session, title, clear, sender.account
-            ).open()
+            handlers[commands.move] = partial(self._pick, title, sender, clear)
         if sender.address:
             handlers[commands.pin] = partial(self._pick_pin, sender)
             handlers[commands.sender] = partial(self.context.show_person.emit, sender.address)
@@ -216,13 +214,21 @@ class SendersPage(Page):
         if following := next((place for place in later if self._senders[place].in_inbox), None):
             self.list.select_row(following)
 
+    def _pick(
+        self, title: str, sender: BulkSender, then: Callable[[int], object], pinnable: bool = False
+    ) -> None:
+        usual = [folder for folder, _ in sender.folders]
+        FolderPicker(
+            self, self.session, title, then, sender.account, only_pinnable=pinnable, usual=usual
+        ).open()
+
     def _pick_pin(self, sender: BulkSender) -> None:
         def pin(folder: int) -> None:
             text = tr("Pinned {sender} to {folder}", sender=sender.address, folder=self.session.path(folder))
             self._change_pin(pin_sender, sender, folder, text)
 
         title = tr("Always suggest for {sender}", sender=sender.address)
-        FolderPicker(self, self.session, title, pin, sender.account, only_pinnable=True).open()
+        self._pick(title, sender, pin, pinnable=True)
 
     def _unpin(self) -> None:
         if (sender := self.list.value) and (folder := self._pinned_to(sender)):
@@ -255,7 +261,7 @@ class SendersPage(Page):
         address.setWordWrapMode(QTextOption.WrapMode.WrapAnywhere)
         address.setFixedHeight(5 * address.fontMetrics().height())
         caution = tr("That tells them that your address is read, so do it only if you know the sender.")
-        dialog = Dialog(self, tr("Unsubscribe from {sender}", sender=sender.name[:80]), 520)
+        dialog = Dialog(self, tr("Unsubscribe from {sender}", sender=shortened(sender.name, 80)), 520)
         dialog.add_buttons(button).setFocus()
         dialog.lay_out(label(text, wrap=True), address, label(caution, "muted", wrap=True))
         dialog.accepted.connect(partial(self._open, url))

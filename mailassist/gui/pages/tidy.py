@@ -18,7 +18,7 @@ from mailassist.gui.mailbox.message_list import sender_of, subject_of
 from mailassist.gui.pages.page import Page
 from mailassist.gui.reading.pane import ReadingPane, reading_handlers
 from mailassist.gui.runner import EXPLORE
-from mailassist.gui.text import messages, tr
+from mailassist.gui.text import messages, shortened, tr
 from mailassist.records import Folder, Role, Suggestion, Summary, Verdict
 from mailassist.services.filing import confirm_folder
 from mailassist.services.folders import delete_folder
@@ -26,6 +26,7 @@ from mailassist.services.library import folder_ids, summaries
 from mailassist.services.tidying import Clutter, Duplicate, Likeness, clutter, leave_alone
 
 _MOST_SUBJECTS = 30
+_LONGEST_NAME = 26
 _KEY = "clutter"
 
 
@@ -138,7 +139,13 @@ class MisfiledSection(Section):
         route = (
             f"{self.named(self.session.folders[stray.folder])}  →  {self.session.path(stray.choice.folder)}"
         )
-        return Entry(stray, subject_of(stray.message), "mail", sender_of(stray.message)[:24], route)
+        return Entry(
+            stray,
+            subject_of(stray.message),
+            "mail",
+            shortened(sender_of(stray.message), _LONGEST_NAME),
+            route,
+        )
 
     def _follow_cursor(self, stray: Stray | None) -> None:
         if stray:
@@ -204,7 +211,10 @@ class DuplicatesSection(Section):
         for (name, mail), folder in zip(self._sides, duplicate[:2] if duplicate else (), strict=False):
             name.setText(f"{folder.path}  ·  {messages(folder.size)}")
             newest = summaries(library, folder_ids(library, folder.id, _MOST_SUBJECTS).tolist())
-            mail.set_entries(Entry(each.id, subject_of(each), tail=sender_of(each)[:24]) for each in newest)
+            mail.set_entries(
+                Entry(each.id, subject_of(each), tail=shortened(sender_of(each), _LONGEST_NAME))
+                for each in newest
+            )
 
 
 class EmptySection(Section):
