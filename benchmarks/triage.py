@@ -180,7 +180,7 @@ def clearing(data: Path, scratch: Path) -> None:
         # The mailboxes are from different years, so each is spread over the same one.
         for part, start, days in ((mail[:-count], 365, 335), (mail[-count:], 30, 30)):
             for number, (_, message) in enumerate(part):
-                del message["Date"]
+                del message["Date"], message["Received"]  # A date long after delivery would not be believed.
                 message["Date"] = formatdate(NOW - DAY * (start - days * number / len(part)))
         filed, waiting = filed + mail[:-count], waiting + mail[-count:]
     user = User(scratch, filed, waiting)

@@ -211,6 +211,13 @@ def test_review_groups_by_sender_and_a_group_leaves_its_flagged_mail(app, ids, l
     ]
 
 
+def test_review_without_folders_goes_by_sender_and_shows_no_figures(app, verdicts):
+    verdicts |= dict.fromkeys(verdicts, Verdict(Action.KEEP, 1.0, "No folder fits", []))
+    app.press("Ctrl+2")
+    assert app.page.groups[0].kind is GroupKind.SENDER and app.page.propose.isVisible()
+    assert {each.share for group in app.page.groups for each in group.members} == {""}
+
+
 def test_a_slow_filing_shows_its_progress_and_cancel_moves_nothing(app, monkeypatch):
     def slowly(items, stage, total, progress):
         for item in items:

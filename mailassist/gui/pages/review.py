@@ -129,19 +129,21 @@ class ReviewPage(Page):
             self.session.runner.run(MODEL, suggest, ids, then=receive, otherwise=self._explain, key=_KEY)
         else:
             self.session.runner.withdraw(_KEY)
-            self._group()
+            # Without folders, the senders are all that there is to group by.
+            has_no_folders = bool(self._candidates) and not any(each.has_advice for each in self._candidates)
+            self._set_grouping(self._by_sender or has_no_folders)
 
-    def _group(self) -> None:
+    def _set_grouping(self, by_sender: bool) -> None:
+        self._by_sender = by_sender
+        self.grouping.setText(tr("Group by Folder") if by_sender else tr("Group by Sender"))
         self.groups = grouped(self._candidates, self._by_sender)
         self._show()
         self.list.scrollToTop()
         self._follow_mail()
 
     def _regroup(self) -> None:
-        self._by_sender = not self._by_sender
-        self.grouping.setText(tr("Group by Folder") if self._by_sender else tr("Group by Sender"))
         if self.groups:
-            self._group()
+            self._set_grouping(not self._by_sender)
 
     def _toggle_preview(self) -> None:
         self.show_preview.setChecked(not self.show_preview.isChecked())
@@ -220,6 +222,7 @@ class ReviewPage(Page):
             place=self.list.review.name_of(shown.destination),
             reason=shown.verdict.reason,
         )
+        why = why if shown.has_advice else tr("No folder to suggest yet")
         self.reason.setText(why)
         self.reason.setToolTip(tip(why))
         self.preview.show_selection(shown.message if self.show_preview.isChecked() else None, 1)

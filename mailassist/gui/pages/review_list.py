@@ -61,7 +61,14 @@ class Candidate:
         return not self.protected and (self.sure if self.own_tick is None else self.own_tick)
 
     @property
+    def has_advice(self) -> bool:
+        """Says whether the model had any choice. Without folders it can only say to keep."""
+        return bool(self.verdict.suggestions) or self.destination is not Action.KEEP
+
+    @property
     def share(self) -> str:
+        if not self.has_advice or (self.protected and self.destination is Action.KEEP):
+            return ""
         if isinstance(self.destination, Action):
             return confidence(self.verdict.confidence)
         return sureness(self.verdict.suggestions[0])
@@ -277,7 +284,7 @@ class ReviewPainter(RowPainter):
 
         share = "" if group.kind is GroupKind.KEPT else member.share
         draw_text(painter, take(3), share, "good" if member.sure else "muted", font(0.9), RIGHT)
-        if group.kind in (GroupKind.SENDER, GroupKind.OTHER_SENDERS):
+        if group.kind in (GroupKind.SENDER, GroupKind.OTHER_SENDERS) and member.has_advice:
             to = self._model.name_of(member.destination)
             draw_text(painter, take(6), to, "good" if member.sure else "muted", font(0.9), RIGHT)
         if is_wide:

@@ -204,7 +204,15 @@ class SuggestionBar(QFrame):
         )
         for each, button in self.buttons.items():
             button.set_marked(each is action and not nowhere)
-        self.doubt.setVisible(bool(offer and not nowhere and not action and not offer[0].sure))
+        self.doubt.setVisible(
+            bool(
+                offer
+                and not nowhere
+                and not action
+                and not offer[0].sure
+                and offer[0].folder not in self._holding
+            )
+        )
         self.renew.setVisible(advice.knows_better)
         self._cards_or_hint.setCurrentIndex(nowhere)
         self._show_reason()
