@@ -37,7 +37,7 @@ def describe(
     for each in ids:
         message = parse_message(original_or_empty(library, each))
         words = keywords(message.subject, message.body, rarity)
-        yield each, message.subject, words, tagger.hypernyms(words)
+        yield each, message.subject, words, tagger.tags(message.subject, message.body, rarity)
 
 
 def train_vectors(

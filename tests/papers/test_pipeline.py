@@ -1,7 +1,15 @@
 import numpy as np
 import pytest
 
-from mailassist.papers.hypernyms import PaperTagger, build_model, keywords, load_model
+from mailassist.papers.hypernyms import (
+    EVERYDAY_WORDS,
+    LEAST_COSINE,
+    PaperTagger,
+    build_model,
+    is_common_noun,
+    keywords,
+    load_model,
+)
 from mailassist.tagging.words import Rarity
 
 
@@ -40,11 +48,19 @@ def test_shipped_model_gives_the_tags_that_the_papers_steps_give_one_by_one():
     for keyword in ("salmon", "violin"):
         vector = unit[vectors.index[keyword]]
         for (narrow, broad), matrix in zip(projections.exemplars, projections.matrices, strict=True):
-            near = [word for word, _ in vectors.nearest(vector + unit[broad] - unit[narrow], 11)]
-            for word in [word for word in near if word != keyword][:10]:
+            near = [word for word, _ in vectors.nearest(vector + unit[broad] - unit[narrow], 3000)]
+            near = [word for word in near if vectors.index[word] < EVERYDAY_WORDS]
+            for word in [word for word in near if word != keyword and is_common_noun(word, vectors)][:10]:
                 distance = np.linalg.norm(vector @ matrix - unit[vectors.index[word]])
-                if distance < projections.threshold:
-                    best[word] = min(distance, best.get(word, 2))
+                if distance < projections.threshold and vector @ unit[vectors.index[word]] >= LEAST_COSINE:
+                    usual = np.linalg.norm(unit.mean(axis=0) @ matrix - unit[vectors.index[word]])
+                    best[word] = min(distance - usual, best.get(word, 2))
     assert len(best) > 5
     found = PaperTagger(shipped).hypernyms(["salmon", "violin"])
     assert [tag.word for tag in found] == sorted(best, key=best.get)[:5]
+
+
+def test_the_shipped_tags_follow_the_keyword_and_not_a_hub():
+    tagger = PaperTagger(load_model())
+    for keyword, kind in {"flights": "aircraft", "dentist": "physician", "salmon": "fish"}.items():
+        assert kind in {tag.word for tag in tagger.hypernyms([keyword])}
