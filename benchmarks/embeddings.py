@@ -1,4 +1,6 @@
-"""CBOW for words and people beside gensim's CBOW with hierarchical softmax, both 300 wide.
+"""CBOW for words and people beside gensim's CBOW with hierarchical softmax.
+
+Our words are 100 wide, in a hidden layer of 300 with the people, so gensim is run at both widths.
 
     python benchmarks/embeddings.py DATA_FOLDER
 
@@ -52,10 +54,10 @@ def read_mail(data: Path) -> tuple[list[Document], np.ndarray, np.ndarray]:
     return documents, np.array(owners), np.array(folders)
 
 
-def train_gensim(sentences: list[list[str]], threads: int) -> Vectors:
+def train_gensim(sentences: list[list[str]], threads: int, width: int) -> Vectors:
     model = Word2Vec(
         sentences,
-        vector_size=3 * cbow.DIMENSIONS,
+        vector_size=width,
         hs=1,
         negative=0,
         cbow_mean=0,
@@ -123,18 +125,20 @@ def main(data: Path) -> None:
 
     rows, seconds = [], {}
     for threads in (1, 2):
-        peer, *peer_times = machine.timed(train_gensim, sentences, threads)
+        peers = {
+            f"gensim, {width} wide": machine.timed(train_gensim, sentences, threads, width)
+            for width in (cbow.DIMENSIONS, 3 * cbow.DIMENSIONS)
+        }
         ours, *times = machine.timed(train_cbow, documents, epochs=EPOCHS, threads=threads)
-        for name, (wall, cpu), vectors in [
-            ("gensim", peer_times, (peer, None)),
-            ("mailassist", times, (ours.words, ours.people)),
-        ]:
+        runs = [(name, peer_times, (peer, None)) for name, (peer, *peer_times) in peers.items()]
+        for name, (wall, cpu), vectors in [*runs, ("mailassist", times, (ours.words, ours.people))]:
             seconds[name, threads] = wall, cpu
             scores = [share(accuracy(table, owners, folders)) for table in features(documents, *vectors)]
-            ratios = [f"{peer_times[0] / wall:.1f}x", f"{seconds[name, 1][0] / wall:.2f}x"]
+            against = [*(peer_wall for _, peer_wall, _ in peers.values()), seconds[name, 1][0]]
+            ratios = [f"{each / wall:.1f}x" for each in against]
             rows.append([name, threads, f"{wall:.1f}", f"{cpu:.1f}", *ratios, *scores])
-    header = ["Trainer", "Threads", "Seconds", "CPU seconds", "Against gensim", "Against one thread"]
-    print_table([*header, "Folder accuracy: words", "Words and people"], rows)
+    header = ["Trainer", "Threads", "Seconds", "CPU seconds", *(f"Against {name}" for name in peers)]
+    print_table([*header, "Against one thread", "Folder accuracy: words", "Words and people"], rows)
     machine.print_instructions(cbow.learn)
     print_limits(sentences, seconds["mailassist", 1][1])
     with tempfile.TemporaryDirectory() as cache:
