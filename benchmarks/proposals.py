@@ -1,50 +1,92 @@
-"""Scores proposed folders against the owners' real ones, beside k-means on TF-IDF.
+"""Scores proposed folders against the owners' real ones and by their names, and times them.
 
 usage: python benchmarks/proposals.py DATA_FOLDER
 """
 
 import sys
+import tempfile
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 
-import numpy as np
-from mailboxes import ACCOUNT, Mailbox, mailboxes, print_table, share
+from mailboxes import ACCOUNT, OWNERS, print_table, share, unpack
 from sklearn.cluster import KMeans
 from sklearn.feature_extraction.text import TfidfVectorizer
-from sklearn.metrics import adjusted_mutual_info_score, adjusted_rand_score
+from sklearn.metrics import adjusted_mutual_info_score
 
 from mailassist.services.filing import file_messages
-from mailassist.services.folders import create_folder
+from mailassist.services.folders import create_folder, set_excluded, suggestible
+from mailassist.services.importing import find_mail, import_mail
 from mailassist.services.proposals import propose
-from mailassist.services.training import train
+from mailassist.store.folders import all_folders
+from mailassist.store.lessons import digests
+from mailassist.store.library import Library
+from mailassist.store.mail import all_ids, summaries
+
+VERDICTS = Path(__file__).parent / "tag_labels" / "folder-names.txt"
+INBOXES = ("bass-e", "dasovich-j", "lay-k", "nemec-g", "shackleton-s")
 
 
-def scores(mailbox: Mailbox) -> list[tuple[float, float]]:
-    library, truth = mailbox.library, [each.folders[0] for each in mailbox.filed]
-    pile = create_folder(library, ACCOUNT, "Unsorted").id
-    file_messages(library, [(each.message, pile) for each in mailbox.filed])
-    train(library)
-    proposals = propose(library, pile)
-    group_of = {message: group for group, each in enumerate(proposals) for message in each.messages}
-    ours = [group_of.get(each.message, -1) for each in mailbox.filed]  # what is left counts as one more group
-    vectoriser = TfidfVectorizer(sublinear_tf=True, min_df=2, stop_words="english")
-    features = vectoriser.fit_transform(each.digest.text for each in mailbox.filed)
-    peers = [
-        KMeans(k, n_init=3, random_state=0).fit_predict(features) for k in (len(set(ours)), len(set(truth)))
+@contextmanager
+def pile_of(mail: Path) -> Iterator[tuple[Library, int, dict[int, int]]]:
+    """Gives a library with all of this mail in one folder, that folder, and where each message was."""
+    with tempfile.TemporaryDirectory() as scratch, Library(Path(scratch)) as library:
+        import_mail(library, find_mail([mail]))
+        truth = {each.id: each.folders[0] for each in summaries(library, all_ids(library))}
+        set_excluded(library, suggestible(all_folders(library)), True)  # or they would be offered
+        pile = create_folder(library, ACCOUNT, "Unsorted").id
+        file_messages(library, [(message, pile) for message in truth])
+        yield library, pile, truth
+
+
+def agreement(mail: Path) -> list[object]:
+    with pile_of(mail) as (library, pile, truth):
+        proposals = propose(library, pile)
+        texts = {message: digest.text for message, digest in digests(library, list(truth))}
+    ours = {message: each.name for each in proposals for message in each.messages}
+    features = TfidfVectorizer(sublinear_tf=True, min_df=2, stop_words="english").fit_transform(
+        texts.values()
+    )
+    peer = KMeans(len(proposals), n_init=3, random_state=0).fit_predict(features)
+    real = [truth[message] for message in texts]
+    scores = [
+        len(ours) / len(truth),
+        adjusted_mutual_info_score([truth[message] for message in ours], list(ours.values())),
+        adjusted_mutual_info_score(real, [ours.get(message, "") for message in texts]),
+        adjusted_mutual_info_score(real, peer),
     ]
-    return [
-        (adjusted_mutual_info_score(truth, each), adjusted_rand_score(truth, each)) for each in (ours, *peers)
-    ]
+    return [mail.name, len(proposals), *map(share, scores)]
+
+
+def names(mail: Path) -> list[object]:
+    """Counts a name without a verdict as refused."""
+    rows = [line.split(" | ") for line in VERDICTS.read_text(encoding="utf-8").splitlines()[1:]]
+    verdicts = {name: verdict for pile, name, verdict in rows if pile == mail.stem}
+    with pile_of(mail) as (library, pile, _):
+        found = [each.name for each in propose(library, pile)]
+    accepted = sum(verdicts.get(name) == "yes" for name in found)
+    return [mail.stem, len(found), accepted, ", ".join(name for name in found if name not in verdicts)]
+
+
+def timing(mail: Path) -> list[object]:
+    with pile_of(mail) as (library, pile, truth):
+        started = time.perf_counter()
+        propose(library, pile)
+        return [f"{len(truth):,}", f"{time.perf_counter() - started:.1f}"]
+
+
+def main(data: Path, scratch: Path) -> None:
+    print_table(
+        ["Pile", "Proposals", "Mail placed", "Agreement on that mail", "On all", "k-means on all"],
+        [agreement(unpack(data, name, scratch)) for name in ("lists-2021", *OWNERS)],
+    )
+    inboxes = unpack(data, "enron-inboxes", scratch)
+    fresh = [inboxes / f"{name}.mbox" for name in INBOXES]
+    print_table(["Pile", "Names", "Accepted", "Unjudged"], map(names, fresh))
+    print_table(["Messages", "Seconds"], map(timing, (scratch / "farmer-d", inboxes)))
 
 
 if __name__ == "__main__":
-    with mailboxes(Path(sys.argv[1])) as everyone:
-        table = np.array([scores(mailbox) for mailbox in everyone])
-    methods = ("mailassist", "k-means, as many groups", "k-means, told the number of folders")
-    columns = np.concatenate([table, table.mean(axis=0, keepdims=True)]).transpose(1, 0, 2)
-    print_table(
-        ["Adjusted mutual information / Rand index", *(mailbox.name for mailbox in everyone), "mean"],
-        (
-            [name, *(f"{share(ami)} / {share(rand)}" for ami, rand in row)]
-            for name, row in zip(methods, columns, strict=True)
-        ),
-    )
+    with tempfile.TemporaryDirectory() as folder:
+        main(Path(sys.argv[1]), Path(folder))

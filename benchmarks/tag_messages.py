@@ -16,7 +16,8 @@ from mailassist.tagging.taxonomy import taxonomy
 from mailassist.tagging.words import Rarity
 
 LABELS = Path(__file__).parent / "tag_labels"
-ENRON, INTERNET, LISTS, INVENTED = "Enron", "Internet mail", "Software lists", "Invented"
+ENRON, INTERNET, LISTS = "Enron", "Internet mail", "Software lists"
+NOTICES, INVENTED = "Orders and notices", "Invented"
 _COUNTED_FOR_RARITY = 3000
 
 
@@ -30,7 +31,12 @@ class Labelled(NamedTuple):
 
     @property
     def corpus(self) -> str:
-        return {"internet-mail": INTERNET, "lists-2021": LISTS, "sample": INVENTED}.get(self.mailbox, ENRON)
+        return {
+            "internet-mail": INTERNET,
+            "lists-2021": LISTS,
+            "transactional": NOTICES,
+            "sample": INVENTED,
+        }.get(self.mailbox, ENRON)
 
 
 class Corpora:

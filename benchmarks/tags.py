@@ -31,8 +31,7 @@ def default_tags(message: Labelled) -> list[str]:
 
 def paper_tags(messages: Sequence[Labelled], rarities: dict[str, Rarity]) -> Offers:
     tagger = hypernyms.PaperTagger(hypernyms.load_model())
-    words = (hypernyms.keywords(each.subject, each.body, rarities[each.mailbox]) for each in messages)
-    return [[tag.word for tag in tagger.hypernyms(each)] for each in words]
+    return [[tag.word for tag in tagger.tags(m.subject, m.body, rarities[m.mailbox])] for m in messages]
 
 
 def scores(messages: Sequence[Labelled], offers: Offers, corpus: str | None = None) -> list[object]:

@@ -28,7 +28,7 @@ _TOPICS = 100
 _MAX_GROUPS = 30
 _ALIKE = 0.75  # groups whose centres have this cosine are one
 _LEAST_FIT = 0.3  # a message's cosine with its group's centre
-# Most of the meaning that all the mail shares is taken away. The rest keeps a pile of one kind together.
+# Most of what all the mail shares, such as one sender, is taken away. The rest keeps like mail together.
 _TYPICAL_SHARE = 0.9
 _SAME_NAME, _SAME_MAIL = 0.6, 0.65  # cosines between a group and an existing folder
 
@@ -45,8 +45,9 @@ class Groups:
         self._topics = np.zeros((0, 0), np.float32)
         if len(self._shared):
             self._topics = randomized_svd(weighted[:, self._shared], _TOPICS, n_iter=2, random_state=0)[2].T
-        self._typical = _TYPICAL_SHARE * embed(each.text for each in sample).mean(axis=0)
-        self._sample = self._places(sample)
+        features = self._features(sample)
+        self._typical = _TYPICAL_SHARE * features.mean(axis=0)
+        self._sample = unit_rows(features - self._typical)
         smoothed = self._smoothed(self._sample)
         wanted = round(fineness * min(np.sqrt(len(sample) / 2.5), _MAX_GROUPS))
         wanted = max(1, min(wanted, len(np.unique(smoothed.round(3), axis=0))))
@@ -60,7 +61,7 @@ class Groups:
 
     def assign(self, digests: Sequence[Digest]) -> np.ndarray:
         """Gives each message's group, or NO_GROUP."""
-        places = self._places(digests)
+        places = unit_rows(self._features(digests) - self._typical)
         nearest = (self._smoothed(places) @ self._centres.T).argmax(axis=1)
         fit = np.einsum("md,md->m", places, self._centres[nearest])
         return np.where(fit >= _LEAST_FIT, self._merged[nearest], NO_GROUP)
@@ -69,10 +70,10 @@ class Groups:
         fields = zip(_FIELD_WEIGHTS, self._weighers, counts, strict=True)
         return sparse.hstack([weight * weigher.transform(field) for weight, weigher, field in fields], "csr")
 
-    def _places(self, digests: Sequence[Digest]) -> np.ndarray:
+    def _features(self, digests: Sequence[Digest]) -> np.ndarray:
         topics = self._weighted(_counts(digests))[:, self._shared] @ self._topics
-        meanings = _MEANING_WEIGHT * (embed(each.text for each in digests) - self._typical)
-        return unit_rows(np.hstack([topics, meanings], dtype=np.float32))
+        meanings = _MEANING_WEIGHT * embed(each.text for each in digests)
+        return np.hstack([topics, meanings], dtype=np.float32)
 
     def _smoothed(self, places: np.ndarray) -> np.ndarray:
         """Moves each place to the mean of its nearest, which draws a thread or a series together."""
@@ -261,8 +262,8 @@ def sender_name(digests: Sequence[Digest], home: str) -> str:
     address = digests[0].sender
     if domain_of(address) == home:
         words = re.split(r"[._-]+", address.partition("@")[0])
-        return "" if _NOBODY.issuperset(words) else " ".join(words)
-    return domain_of(address).partition(".")[0]
+        return "" if _NOBODY.issuperset(words) or not "".join(words).isalpha() else " ".join(words)
+    return domain_of(address)
 
 
 def list_title(list_id: str, description: str) -> str:

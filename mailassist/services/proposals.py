@@ -5,10 +5,8 @@ The models are imported only by `propose`, since the window imports this module 
 
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Sequence
-from contextlib import suppress
 from typing import TYPE_CHECKING, NamedTuple, TypeVar
 
-from mailassist.errors import UserError
 from mailassist.mail.addresses import domain_of
 from mailassist.mail.digest import Digest
 from mailassist.mail.headers import REPLY_PREFIXES
@@ -24,7 +22,7 @@ from mailassist.store.accounts import delimiter_of
 from mailassist.store.folders import all_folders, folder_by_id
 from mailassist.store.lessons import digests
 from mailassist.store.library import Library
-from mailassist.store.mail import ids_in_folder, original, unmarked_in_folder
+from mailassist.store.mail import ids_in_folder, original_or_empty, unmarked_in_folder
 from mailassist.tagging.prose import list_label
 
 if TYPE_CHECKING:
@@ -38,9 +36,10 @@ _STEP = 1.5
 _USUAL_NEW_FOLDERS = 12
 _LEAST_IN_FOLDER = 4
 _LEAST_SHARE = 0.005  # of the pile, for a new folder that is not a mailing list's
-_LEAST_NAME_FIT = 0.45
+_LEAST_NAME_FIT = 0.55
 _LIKELY = 0.6  # The folder model's confidence at which mail is offered to an existing folder.
 # A sender of this much mail, who never replies and is never written to, sends in bulk whatever the headers.
+# One who wrote most of the pile does not count, since then the user wants that mail sorted.
 _ONE_WAY = 6
 _LEAST_POSTERS = 3  # With fewer, a list's id may only mark a newsletter.
 _SAMPLE, _PAGE, _EXAMPLES = 4000, 1000, 40
@@ -151,10 +150,8 @@ class _Pile:
         taken = set()
         for key, ids in sorted(self._bundles.items(), key=lambda bundle: -len(bundle[1])):
             if isinstance(key, str) and "@" not in key and len(ids) >= _LEAST_IN_FOLDER:
-                description = ""
-                with suppress(UserError):  # One damaged original must not stop the rest.
-                    raw = original(self._library, ids[0])
-                    description = f"{list_name(raw)} {list_label(parse_message(raw).subject)}"
+                raw = original_or_empty(self._library, ids[0])
+                description = f"{list_name(raw)} {list_label(parse_message(raw).subject)}"
                 name = self._as_name(list_title(key, description))
                 if not name or name.casefold() in taken:
                     name = self._as_name(key)
@@ -214,7 +211,9 @@ class _Pile:
         def source(message: int, list_id: str, sender: str) -> str | None:
             if list_id and len(posters[list_id]) >= _LEAST_POSTERS:
                 return list_id
-            is_one_way = sent[sender] >= _ONE_WAY and sender not in conversing and "@" in sender
+            is_one_way = (
+                _ONE_WAY <= sent[sender] <= len(bulk) / 2 and sender not in conversing and "@" in sender
+            )
             return bulk[message] or (sender if is_one_way else None)
 
         return {message: source(message, *origin) for message, origin in origins.items()}
@@ -270,17 +269,12 @@ class _Pile:
 
         examples = []
         for each, digest in digests(self._library, _spread(ids, _EXAMPLES)):
-            label, keywords, tags = "", [], []
-            with suppress(UserError):
-                message = parse_message(original(self._library, each))
-                label = list_label(message.subject)
-                keywords, tags = (
-                    self._describer.keywords(message),
-                    self._describer.tags(each, message),
-                )
-            paths = [(tag.name, *tag.parents) for tag in tags]
-            example = Example(digest, keywords, [*filter(is_term, keywords), *filter(None, [label])], paths)
-            examples.append(self._read.setdefault(each, example))
+            message = parse_message(original_or_empty(self._library, each))
+            keywords = self._describer.keywords(message)
+            terms = [*filter(is_term, keywords), *filter(None, [list_label(message.subject)])]
+            paths = [(tag.name, *tag.parents) for tag in self._describer.tags(each, message)]
+            self._read[each] = Example(digest, keywords, terms, paths)
+            examples.append(self._read[each])
         return examples
 
     def _as_name(self, text: str) -> str:

@@ -5,7 +5,7 @@ The taxonomy's cues are English. Mail in another language meets them through the
 
 import math
 import re
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace
 from functools import cache, lru_cache
@@ -38,7 +38,7 @@ _PRICE = re.compile("[$£€¥₹₽₩]")
 class Cue:
     topic: int  # its place in the taxonomy
     is_sure: bool  # or only a hint
-    words: list[str]
+    words: tuple[str, ...]
     is_name: bool
     needs_capital: bool
     rare: float  # 0 to 1
@@ -123,20 +123,19 @@ def _entries(word: str) -> list[tuple[int, float]]:
 
 
 def find_cues(passage: Passage) -> list[Hit]:
-    words, (single, by_last_two) = passage.words, _index()
+    words, index = passage.words, _index()
     starts: dict[Cue, list[int]] = defaultdict(list)
     in_phrase: set[int] = set()
-    pairs = list(pairwise(words))
-    for end in compress(count(2), map(by_last_two.__contains__, pairs)):
-        for cue in by_last_two[pairs[end - 2]]:
-            start = end - len(cue.words)
-            if start >= 0 and words[start : end - 2] == cue.words[:-2]:
-                starts[cue].append(start)
-                in_phrase.update(range(start, end))
-    for place in compress(count(), map(single.__contains__, words)):
-        for cue in single[words[place]]:
+    for place in compress(count(), map(index.__contains__, words)):
+        single, by_word_before = index[words[place]]
+        for cue in single:
             if not (cue.needs_capital and passage.written[place].islower()):
                 starts[cue].append(place)
+        for cue in by_word_before.get(words[place - 1], ()):
+            start = place + 1 - len(cue.words)
+            if start >= 0 and words[start:place] == cue.words[:-1]:
+                starts[cue].append(start)
+                in_phrase.update(range(start, place + 1))
     hits = []
     for cue, found in starts.items():
         share = _INSIDE_A_LONGER_CUE if len(cue.words) == 1 and found[0] in in_phrase else 1
@@ -150,14 +149,14 @@ def _strength(first: int, times: int) -> float:
 
 
 @cache
-def _index() -> tuple[dict[str, list[Cue]], dict[tuple[str, str], list[Cue]]]:
-    """Lists cues of one word by that word, and longer ones by their last two."""
-    single: dict[str, list[Cue]] = defaultdict(list)
-    by_last_two: dict[tuple[str, str], list[Cue]] = defaultdict(list)
+def _index() -> dict[str, tuple[list[Cue], dict[str, list[Cue]]]]:
+    """Lists cues by their last word: those of that one word, and longer ones by the word before it."""
+    index: dict[str, tuple[list[Cue], dict[str, list[Cue]]]] = {}
     for cue in _all_cues():
         for form in _forms(cue.words[-1]):
-            (single[form] if len(cue.words) == 1 else by_last_two[cue.words[-2], form]).append(cue)
-    return single, by_last_two
+            single, by_word_before = index.setdefault(form, ([], {}))
+            (single if len(cue.words) == 1 else by_word_before.setdefault(cue.words[-2], [])).append(cue)
+    return index
 
 
 @cache
@@ -171,7 +170,7 @@ def _all_cues() -> list[Cue]:
 
 
 def _cue(topic: int, phrase: str, is_sure: bool) -> Cue:
-    words = [word.casefold().removesuffix("'s") for word in split_words(phrase)]
+    words = tuple(word.casefold().removesuffix("'s") for word in split_words(phrase))
     # People type "paypal" too. Only a name that is also a word, like "Warriors", needs its capital.
     is_name = not phrase.islower()
     is_also_a_word = len(phrase) <= 3 or (
@@ -237,7 +236,7 @@ def _with_everyday_words_in_english(passage: Passage) -> Passage:
         if english := _translations().get(joined) or _translation(word):
             words[place] = english
             content.add(place)
-    return replace(passage, words=words, content=sorted(content))
+    return replace(passage, words=tuple(words), content=sorted(content))
 
 
 @lru_cache(maxsize=20_000)
@@ -277,8 +276,8 @@ def _translated_cues(passage: Passage) -> list[Hit]:
 
 def lexicon_rows(passage: Passage, limit: int) -> np.ndarray:
     """Finds the distinct words near the start that are among the lexicon's `limit` commonest."""
-    rows = np.unique(passage.rows[:_WORDS_IN_WORDING])
-    return rows[(rows >= 0) & (rows < limit)]
+    rows = set(passage.facts["row"][:_WORDS_IN_WORDING].tolist())
+    return np.array(sorted(row for row in rows if 0 <= row < limit), int)
 
 
 class Wording:
@@ -314,9 +313,8 @@ def _manner(subject: str, body: str, passage: Passage) -> list[float]:
 
 def _english_manner(passage: Passage) -> list[float]:
     length = len(passage.words) + 5
-    voices = [_VOICE_OF[word] for word in passage.words if word in _VOICE_OF]
-    initials = "".join([word[0] for word in passage.written])
+    voices = Counter(map(_VOICE_OF.get, passage.words))
     return [
-        *(3 * math.sqrt(voices.count(voice) / length) for voice in range(len(_VOICES))),
-        *(2 * math.sqrt(sum(map(kind, initials)) / length) for kind in (str.isdigit, str.isupper)),
+        *(3 * math.sqrt(voices[voice] / length) for voice in range(len(_VOICES))),
+        *(2 * math.sqrt(np.count_nonzero(passage.facts[kind]) / length) for kind in ("number", "capital")),
     ]

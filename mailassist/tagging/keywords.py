@@ -3,7 +3,7 @@
 import json
 import math
 from collections import Counter
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import cache
 from importlib.resources import files
@@ -17,6 +17,7 @@ from mailassist.tagging.words import ENGLISH, Rarity, lexicon
 
 MAX_WORDS = 4
 _LINKS = frozenset(["of", "de"])  # the stop words that may stand inside a phrase
+_JOINS = frozenset(["", " "])
 
 
 def _words(text: str) -> frozenset[str]:
@@ -46,6 +47,7 @@ _CHATTER = _words(
     " yep yup nope yeah hmm hmmm wow oops okay snip wrote writes gonna wanna gotta dont didnt doesnt"
     " cant thats anybody anyone anything somebody someone something everybody everyone everything stuff"
 )
+_FILE_ENDINGS = _words("doc docx xls xlsx ppt pptx pdf txt csv zip jpg jpeg png gif htm html")
 # A word alone is a keyword only if it is mostly a noun, or rare enough to be a term.
 _LEAST_NOUN, _RARE_ENOUGH = 0.35, 0.85
 _LEAST_FOREIGN_WEIGHT = 0.35  # in the multilingual table, where a language's commonest words weigh little
@@ -64,21 +66,19 @@ class Phrases:
 
 def phrases(passage: Passage, rarity: Rarity) -> Phrases:
     words, content = passage.words, ~passage.empty
-    joined = np.array([gap in ("", " ") for gap in passage.gaps])  # to the word before
-    joined[[0, -1]] = False
+    joined = _among(passage.gaps, _JOINS)  # to the word before
+    joined[0] = joined[-1] = False
+    kinds = np.fromiter(map(_KINDS.get, words, repeat(0)), int, len(words))
     starts, ends = _spans(content, joined, _among(words, _LINKS))
-    lasts, lengths = ends - 1, ends - starts
-    word_stems = tuple(word.removesuffix("s") for word in words)
-    stems = [word_stems[start:end] for start, end in zip(starts.tolist(), ends.tolist(), strict=True)]
+    lasts, lengths, word_stems = ends - 1, ends - starts, passage.stems
+    stems = list(map(word_stems.__getitem__, map(slice, starts.tolist(), ends.tolist())))
 
-    rare, noun, verb, adjective, adverb, name = lexicon().traits[passage.rows].T
-    capital = np.array([word[0].isupper() for word in passage.written], bool) & content
-    acronym = np.fromiter(map(str.isupper, passage.written), bool, len(words)) & content
+    rare, noun, verb, adjective, adverb, name = passage.facts["traits"].T.astype(float)
+    capital, acronym = passage.facts["capital"] & content, passage.facts["acronym"] & content
     proper = capital & (joined[:-1] | (name > 0.5))
     noun = np.maximum(noun, proper) * content
     verb = verb * ~proper
     idf = np.log(rarity.shares(words) + 0.004) / math.log(0.004)
-    kinds = np.fromiter(map(_KINDS.get, words, repeat(0)), int, len(words))
     averaged = {
         "tf-idf": np.log(_counts(word_stems)) * content * idf,
         "rare in the library": idf,
@@ -133,7 +133,7 @@ def _spans(content: np.ndarray, joined: np.ndarray, links: np.ndarray) -> tuple[
     return np.concatenate(all_starts), np.concatenate(all_ends)
 
 
-def _among(words: list[str] | tuple[str, ...], wanted: frozenset[str]) -> np.ndarray:
+def _among(words: Sequence[str], wanted: frozenset[str]) -> np.ndarray:
     return np.fromiter(map(wanted.__contains__, words), bool, len(words))
 
 
@@ -162,10 +162,11 @@ def best_phrases(found: Phrases, weights: Mapping[str, float], count: int) -> li
 
 
 def is_term(keyword: str) -> bool:
-    """Tells a name or a compound from an ordinary single word, whatever its capitals."""
+    """Tells a proper name from ordinary words, even where those have capitals."""
     word = keyword.casefold()
     if " " in word:
-        return not keyword.islower()
+        first, *_, last = keyword.split()
+        return not (first.islower() or last.islower() or last.casefold() in _CALENDAR | {"date"})
     is_unusual = word not in lexicon().rows or lexicon().trait(word, "name") > 0.8
     return len(word) > 2 and not keyword.islower() and is_unusual
 
@@ -175,12 +176,12 @@ def _is_telling(passage: Passage, start: int, end: int) -> bool:
     words = passage.words[start:end]
     if words[0] in _CHATTER or words[-1] in _CHATTER or _CALENDAR.issuperset(words):
         return False
-    if len(words) > 1:
-        return True
+    if len(words) > 1 or words[0] in _FILE_ENDINGS:
+        return len(words) > 1
     if passage.language != ENGLISH or words[0] not in lexicon().rows:
         row = shipped_table().row(folded(words[0]))
         return row is None or shipped_table().weight(row) >= _LEAST_FOREIGN_WEIGHT
-    rare, noun, _, _, adverb, name = lexicon().traits[passage.rows[start]].tolist()
+    rare, noun, _, _, adverb, name = passage.facts["traits"][start].tolist()
     is_name = name > 0.5 and passage.written[start][0].isupper()
     return adverb < 0.5 and (noun >= _LEAST_NOUN or rare >= _RARE_ENOUGH or is_name)
 

@@ -1,6 +1,7 @@
 """A message's subject and prose, split into words once for keywords and tags."""
 
 import re
+import struct
 import unicodedata
 from dataclasses import dataclass
 from functools import lru_cache
@@ -10,7 +11,7 @@ import numpy as np
 from mailassist.embeddings.multilingual import folded, shipped_table
 from mailassist.mail.tokens import MAX_WORD_LENGTH
 from mailassist.tagging.prose import bare_subject, prose
-from mailassist.tagging.words import ENGLISH, language_of, lexicon, stop_words
+from mailassist.tagging.words import ENGLISH, TRAITS, language_of, lexicon, stop_words
 
 _UNSPACED = r"\u0e01-\u0e4e\u1000-\u109f\u3041-\u309f\u3400-\u9fff"  # Thai, Burmese, hiragana and Han
 _KATAKANA = r"\u30a1-\u30fa\u30fc"
@@ -31,16 +32,32 @@ _LEAST_SHARE = 0.52
 _SAYS_LITTLE = 0.3  # the weight of a name, or of a rare word that may be English
 
 
+# What is known of a word as written. It is kept as bytes, so that a passage's words join into one array.
+_FACTS = np.dtype(
+    [
+        ("row", "i4"),  # in the lexicon, or -1
+        ("traits", "f4", len(TRAITS)),
+        ("english", "f4"),  # up to 1 for an English word, and down to -1 for another
+        ("empty", "?"),
+        ("capital", "?"),
+        ("acronym", "?"),
+        ("number", "?"),
+    ]
+)
+_pack_facts = struct.Struct(f"=i{len(TRAITS) + 1}f4?").pack
+
+
 @dataclass(frozen=True)
 class Passage:
     written: list[str]  # each word as the message has it
     gaps: list[str]  # what stands before each word, and after the last
-    words: list[str]  # case-folded, without a possessive ending
+    words: tuple[str, ...]  # case-folded, without a possessive ending
+    stems: tuple[str, ...]  # the same, without a plural ending
+    facts: np.ndarray  # of _FACTS
     subject_length: int  # the first words are the subject's
     language: str
     empty: np.ndarray  # stop words, numbers and codes
     content: list[int]  # the places of the other words
-    rows: np.ndarray  # in the lexicon; -1 for unknown words
 
     def text(self, start: int, end: int) -> str:
         """Words `start` to `end` as written."""
@@ -53,24 +70,31 @@ def read(subject: str, body: str) -> Passage:
     subject = _plain(bare_subject(subject))
     pieces = _pieces(f"{subject}\n{_plain(prose(body))}")
     written = pieces[1::2]
-    words = list(map(str.casefold, written))
-    distinct = set(words)
-    language = language_of(distinct)
-    rows = lexicon().rows
-    nothing = distinct & stop_words()[ENGLISH] | distinct & stop_words()[language]
-    nothing.update(filter(_says_nothing, distinct - nothing))
-    empty = list(map(nothing.__contains__, words))
-    words = [word.removesuffix("'s") for word in words]
-    return Passage(
-        written=written,
-        gaps=pieces[::2],
-        words=words,
-        subject_length=len(_pieces(subject)) // 2,
-        language=language,
-        empty=np.array(empty, bool),
-        content=[place for place, is_empty in enumerate(empty) if not is_empty],
-        rows=np.array([rows.get(word, -1) for word in words], int),
+    spelled, words, stems, packed = zip(*map(_word, written), strict=True) if written else ((), (), (), ())
+    facts, language = np.frombuffer(b"".join(packed), _FACTS), language_of(set(spelled))
+    empty = facts["empty"].copy()
+    if language != ENGLISH:
+        empty |= np.fromiter(map(stop_words()[language].__contains__, spelled), bool, len(spelled))
+    subject_length, content = len(_pieces(subject)) // 2, np.flatnonzero(~empty).tolist()
+    return Passage(written, pieces[::2], words, stems, facts, subject_length, language, empty, content)
+
+
+@lru_cache(maxsize=20_000)
+def _word(written: str) -> tuple[str, str, str, bytes]:
+    """Gives a word case-folded, then without a possessive, then without a plural, and then its facts."""
+    spelled = written.casefold()
+    word, is_capital = spelled.removesuffix("'s"), written[0].isupper()
+    row, vote = lexicon().rows.get(word, -1), _vote_for_english(word)
+    facts = _pack_facts(
+        row,
+        *lexicon().traits[row].tolist(),
+        -_SAYS_LITTLE if vote < 0 and is_capital else vote,
+        spelled in stop_words()[ENGLISH] or _says_nothing(spelled),
+        is_capital,
+        written.isupper(),
+        written[0].isdigit(),
     )
+    return spelled, word, word.removesuffix("s"), facts
 
 
 def split_words(text: str) -> list[str]:
@@ -101,7 +125,6 @@ def _plain(text: str) -> str:
     return text if text.isascii() else unicodedata.normalize("NFC", text).replace("’", "'")
 
 
-@lru_cache(maxsize=20_000)
 def _says_nothing(word: str) -> bool:
     """Tells numbers, codes, and the commonest words of languages that have no list of stop words."""
     if not 1 < len(word) <= MAX_WORD_LENGTH or not (word.isalpha() or _is_compound(word)):
@@ -121,21 +144,11 @@ def _is_compound(word: str) -> bool:
 
 def is_english(passage: Passage) -> bool:
     """Tells English from other languages, which show by their stop words or their unknown words."""
-    return passage.language == ENGLISH and english_share(passage) >= _LEAST_SHARE
+    votes = passage.facts["english"][:_WORDS_CHECKED]
+    known, unknown = votes[votes > 0].sum(), -votes[votes < 0].sum()
+    return passage.language == ENGLISH and bool(0 < known >= _LEAST_SHARE * (known + unknown))
 
 
-def english_share(passage: Passage) -> float:
-    known = unknown = 0.0
-    for word, written in zip(passage.words[:_WORDS_CHECKED], passage.written, strict=False):
-        vote = _vote_for_english(word)
-        if vote >= 0:
-            known += vote
-        else:
-            unknown += _SAYS_LITTLE if written[0].isupper() else -vote
-    return known / (known + unknown) if known else 0
-
-
-@lru_cache(maxsize=20_000)
 def _vote_for_english(word: str) -> float:
     """Gives up to 1 for an English word and down to -1 for another. Numbers, codes and file names get 0."""
     if word in stop_words()[ENGLISH]:

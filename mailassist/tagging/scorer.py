@@ -19,6 +19,7 @@ from mailassist.tagging.taxonomy import taxonomy
 _MANNER_SCALE = 0.15
 _GUESS_SCALE = 0.45
 _CONSTANT = 0.3
+_LEAST_GUESS = 0.01
 _TAGS_IN_LIKENESS = 0.7
 
 
@@ -44,7 +45,11 @@ class Scorer:
         """A row for each message. A parent is at least as likely as its children."""
         signals = tag_signals(batch, self.tag_vectors)
         guesses = first_guesses(signals, self.guess)
-        corrections = profiles(batch, guesses) @ self.corrections
+        # Most guesses are too low to be in a profile, and skipping their rows saves reading a megabyte.
+        profile = profiles(batch, guesses)
+        corrections = profile[:, : -guesses.shape[1]] @ self.corrections[: -guesses.shape[1]]
+        guessed = np.flatnonzero(profile[:, -guesses.shape[1] :].any(axis=0)) - guesses.shape[1]
+        corrections += profile[:, guessed] @ self.corrections[guessed]
         for row, clues in zip(corrections, batch, strict=True):
             columns, values = self._wording.of(clues.passage)
             row += values @ self.word_corrections[columns]
@@ -109,7 +114,8 @@ def profiles(batch: Sequence[Clues], guesses: np.ndarray) -> np.ndarray:
     senses = np.array([each.sense.vector for each in batch])
     manners = np.array([each.manner for each in batch]) * _MANNER_SCALE
     constant = np.full((len(batch), 1), _CONSTANT)
-    return np.hstack([senses, manners, np.sqrt(guesses) * _GUESS_SCALE, constant], dtype=np.float32)
+    guessed = np.sqrt(guesses) * (guesses >= _LEAST_GUESS) * _GUESS_SCALE
+    return np.hstack([senses, manners, constant, guessed], dtype=np.float32)
 
 
 def network_inputs(signals: np.ndarray, guesses: np.ndarray, corrections: np.ndarray) -> np.ndarray:

@@ -5,6 +5,7 @@ from collections.abc import Iterable, Mapping, Set
 from dataclasses import dataclass, field
 from functools import cache
 from importlib.resources import files
+from itertools import repeat
 
 import numpy as np
 
@@ -47,12 +48,18 @@ def stop_words() -> dict[str, frozenset[str]]:
 @cache
 def stop_tokens() -> frozenset[str]:
     """Those of every language, split as the models' text is: "I'll" gives "ll"."""
-    return frozenset(tokenize(" ".join(frozenset[str]().union(*stop_words().values()))))
+    return frozenset(tokenize(" ".join(_all_stop_words())))
+
+
+@cache
+def _all_stop_words() -> frozenset[str]:
+    return frozenset[str]().union(*stop_words().values())
 
 
 def language_of(words: Set[str]) -> str:
-    """The language with most stop words among these. English wins a tie, and needs two against it."""
+    """Finds the language with most stop words among these. English wins a tie, and needs two against it."""
     lists = stop_words()
+    words = words & _all_stop_words()
     return max(lists, key=lambda language: len(words & lists[language]) + (language == ENGLISH))
 
 
@@ -76,7 +83,7 @@ class Rarity:
 
     def shares(self, words: Iterable[str]) -> np.ndarray:
         """Of the library's other messages that hold each word."""
-        return np.array([self.frequencies.get(word, 1) - 1 for word in words]) / (self.messages + 20)
+        return (np.fromiter(map(self.frequencies.get, words, repeat(1)), float) - 1) / (self.messages + 20)
 
     def to_arrays(self) -> dict[str, np.ndarray]:
         return {

@@ -37,9 +37,9 @@ def test_proposals_find_the_topics_and_are_undone_in_one_step(library):
 
 
 @pytest.mark.parametrize("text", ["", "The same every time."])
-def test_proposals_for_mail_that_is_all_alike(library, text):
+def test_mail_that_is_all_alike_needs_no_sorting(library, text):
     add_mail(library, {"Inbox": [mail(text, text) for _ in range(25)]})
-    assert [len(each.messages) for each in propose(library, folder(library, "Inbox").id)] == [25]
+    assert proposed(library) == {}
 
 
 def test_a_list_and_a_bulk_sender_stay_whole_whatever_they_are_about(library):
@@ -57,6 +57,11 @@ def test_a_list_and_a_bulk_sender_stay_whole_whatever_they_are_about(library):
         assert [
             set(sent) <= set(each.messages) for each in found.values() if set(sent) & set(each.messages)
         ] == [True]
+
+
+def test_a_pile_from_one_person_is_still_sorted_by_topic(library):
+    add_mail(library, {"Inbox": mixed(100, sender="ada@example.org")})
+    assert len(proposed(library)) == len(TOPICS)
 
 
 def test_an_existing_folder_comes_first_and_gets_no_twin(library):
