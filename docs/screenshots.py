@@ -56,9 +56,11 @@ def photograph(window: MainWindow) -> None:
 def main() -> None:
     os.environ |= {
         "QT_QPA_PLATFORM": "offscreen",
+        "TZ": "America/New_York",  # The sample's owner lives there.
         "QT_SCALE_FACTOR": "1.5",
         "QT_LOGGING_RULES": "default.warning=false",
     }
+    time.tzset()
     IMAGES.mkdir(exist_ok=True)
     with tempfile.TemporaryDirectory() as scratch:
         with Library(Path(scratch)) as library:

@@ -319,5 +319,5 @@ def test_folders_are_tidied_on_the_server_within_what_it_allows(start, new_accou
         page.turn_to(section)
         next(each for each in section.findChildren(QPushButton) if each.text() == answer).click()
         wait(lambda section=section: not section.list.entries)
-    wait(lambda: not any(account.other.folder_exists(account.mailbox(path)) for path in ("Job", "Misc")))
+    wait(lambda: not account.other.folder_exists(account.mailbox("Misc")))
     assert account.on_server() == {"Inbox": "a", "Jobs": "b c d"}
