@@ -36,6 +36,7 @@ _FROM_QUOTING = re.compile(rb"\n>++From ")
 _LONGEST_CACHED, _LONGEST_SENDER = 500, 4000
 _CLOCK_ERROR = 7 * 86400
 _PGP_MESSAGE = re.compile(r"(?ms)^-----BEGIN PGP MESSAGE-----(?:.*?-----END PGP MESSAGE-----|.*)")
+_LIST_FIELDS = frozenset(b"x-beenthere x-mailing-list mailing-list list-subscribe".split())
 _BULK_FIELDS = frozenset(b"list-id list-unsubscribe mailing-list feedback-id x-campaign x-campaignid".split())
 _UNATTENDED = re.compile(
     r"[^@]{0,40}?(?:no[-_.]?reply|do[-_.]?not[-_.]?reply)|(?:news(?:letters?)?|notifications?|alerts?)@"
@@ -182,7 +183,11 @@ def _date(fields: Fields, fallback: int | None) -> int | None:
 
 def _bulk_source(fields: Fields, sender: str, list_id: str) -> str:
     """A discussion list has many senders and goes by its id. Other bulk mail goes by its sender."""
-    if list_id and b"@" in fields.get(b"list-post", b"") + fields.get(b"x-beenthere", b""):
+    if list_id and (
+        b"@" in fields.get(b"list-post", b"")
+        or not _LIST_FIELDS.isdisjoint(fields)
+        or (b"in-reply-to" in fields and b"list-unsubscribe-post" not in fields)
+    ):
         return list_id.replace("@", ".")
     is_bulk = (
         not _BULK_FIELDS.isdisjoint(fields)
@@ -190,8 +195,6 @@ def _bulk_source(fields: Fields, sender: str, list_id: str) -> str:
         or fields.get(b"auto-submitted", b"").lower().startswith(b"auto-generated")
         or _UNATTENDED.match(sender)
     )
-    if list_id and b"list-unsubscribe" not in fields and b"in-reply-to" in fields:
-        return list_id.replace("@", ".")
     return sender if is_bulk and "@" in sender else ""
 
 

@@ -66,3 +66,10 @@ def test_flagged_kept_and_personal_mail_is_left_out_of_a_sweep(library):
 def test_only_web_and_mail_addresses_are_offered(library, link, offered):
     add_mail(library, {"Inbox": [offer("O", link)]})
     assert bulk_senders(library)[0].unsubscribe == offered
+
+
+@pytest.mark.parametrize("field", ["x_mailing_list", "list_subscribe", "in_reply_to"])
+def test_a_list_without_list_post_is_still_one_sender(library, field):
+    fields = {field: "<a@lists.example>", "list_id": "<choir.lists.example>", "list_unsubscribe": "<x>"}
+    add_mail(library, {"Inbox": [mail(sender=f"{name}@x.example", **fields) for name in "ab"]})
+    assert [(each.key, each.messages) for each in bulk_senders(library)] == [("choir.lists.example", 2)]
