@@ -12,8 +12,8 @@ from ranker_examples import Examples, examples
 
 from mailassist.foldering.ranker import Ranker
 
-UNITS = 32
-NETWORKS = 2  # fitted apart and averaged, which makes one wider network
+UNITS = 24
+NETWORKS = 3  # fitted apart and averaged, which makes one wider network
 EPOCHS, BATCH, RATE, DECAY = 5, 128, 0.01, 3e-4
 
 

@@ -135,7 +135,8 @@ def _print_verdict(
     if verdict.action is not Action.FILE:
         print_text(f"        {verdict.action.title()}: {verdict.reason}")
     for place, (folder, confidence, reason, sure) in enumerate(verdict.suggestions, 1):
+        shown = confidence if confidence == 1 else min(confidence, 0.99)  # Only a pin is certain.
         doubt = " (not sure)" if place == 1 and not sure else ""
-        print_text(f"        {place}. {confidence:>4.0%}  {paths[folder]}{doubt}: {reason}")
+        print_text(f"        {place}. {shown:>4.0%}  {paths[folder]}{doubt}: {reason}")
     if not verdict.suggestions:
         print_text("        There is no folder to suggest yet.")

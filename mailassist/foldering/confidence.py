@@ -21,6 +21,7 @@ SURE = 0.9
 _AGREED = 0.93
 NEARLY_SURE = 0.89
 _LEAST_FOR_TRASH = 0.6
+_LEAST_SLIPS = 0.15  # Everybody overlooks some mail.
 # Mail looks misfiled when another folder has this chance, and is this many times likelier than its own.
 _LEAST_ELSEWHERE, _MISFILING_ODDS = 0.15, 60
 _MISFILING_FLOOR = 1e-6  # No folder is ever ruled out.
@@ -119,6 +120,14 @@ class Calibration:
             slope = inputs.T @ (expected - right) + doubt @ (line - _UNCHANGED)
             line -= np.linalg.solve((inputs.T * (expected * (1 - expected))) @ inputs + doubt, slope)
         return line
+
+
+def given_left(chances: np.ndarray, was_left: np.ndarray, slips: float) -> np.ndarray:
+    """Mail that the user saw and did not file has a folder only if it slipped, which is less likely."""
+    kept_share = np.where(was_left, max(slips, _LEAST_SLIPS), 1.0)[:, None]
+    folders = chances[:, POOLS:] * kept_share
+    lost = (chances[:, POOLS:] - folders).sum(axis=1, keepdims=True)
+    return np.hstack([chances[:, :POOLS], folders]) / (1 - lost)
 
 
 def judgements(

@@ -9,7 +9,7 @@ from typing import NamedTuple, Self
 import numpy as np
 
 from mailassist.embeddings.vectors import as_bytes
-from mailassist.foldering.confidence import Calibration, Judgement, judgements, misfiling_odds
+from mailassist.foldering.confidence import Calibration, given_left, judgements, misfiling_odds
 from mailassist.foldering.index import NONE, Encoded, Index
 from mailassist.foldering.meaning import TRAINED_WIDTH, WIDTH, Meaning
 from mailassist.foldering.names import names_of
@@ -61,8 +61,12 @@ class FolderModel:
         """Writes reasons only when it is given the words that never are one."""
         verdicts = []
         for batch, evidence in self._evidence(messages, digests):
-            inputs = Inputs.of(evidence)
-            found = self._judgements(evidence, inputs, self._adaptation.ranker.weigh(inputs)[0])
+            inputs, was_left = Inputs.of(evidence), self._was_left(messages[batch])
+            fitted, unfitted = (
+                given_left(ranker.weigh(inputs)[0], was_left, self._view.slips)
+                for ranker in (self._adaptation.ranker, self._ranker)
+            )
+            found = judgements(evidence, fitted, unfitted, self._calibration)
             reasons = (
                 None if stop_words is None else Reasons(evidence, digests[batch], self._paths, stop_words)
             )
@@ -225,8 +229,11 @@ class FolderModel:
                     yield ahead.popleft().result()
             yield from (each.result() for each in ahead)
 
-    def _judgements(self, evidence: Evidence, inputs: Inputs, chances: np.ndarray) -> list[Judgement]:
-        return judgements(evidence, chances, self._ranker.weigh(inputs)[0], self._calibration)
+    def _was_left(self, messages: Sequence[int]) -> np.ndarray:
+        rows = self.index.first_rows(np.array(messages, np.intp))
+        columns = np.full(len(rows), NONE)
+        columns[rows >= 0] = self._view.columns[rows[rows >= 0]]
+        return (columns != NONE) & (columns < POOLS)
 
     def _try(self, lessons: Sequence[Lesson]) -> dict[int, Verdict]:
         messages, digests, folders, _ = zip(*lessons, strict=True)
@@ -243,7 +250,7 @@ class FolderModel:
         for which in scored:
             right[which] = self._is_among(folders[which], evidence.columns[which])
             chances[which] = self._adaptation.learn(messages[which], inputs, which, right[which], view.slips)
-        found = self._judgements(evidence, inputs, chances)
+        found = judgements(evidence, chances, self._ranker.weigh(inputs)[0], self._calibration)
         self._calibration.record([(messages[each], found[each], right[each]) for each in scored], view.slips)
         return {messages[which]: found[which].verdict(self._folders, None, which) for which in scored}
 

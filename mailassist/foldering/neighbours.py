@@ -24,9 +24,8 @@ _ROWS_PER_TERM = 400
 _MOST_UNFILED = SLOTS // 2  # Or the archive of someone who files little would crowd out their folders.
 _SEARCH_MIX = (1.0, 0.4, 0.5)
 _MIX = (1.0, 0.4, 0.5)
-_PEOPLE_VECTOR_MIX = 0.25
-_CONTENT, _ALL = sum(_MIX[:2]), sum(_MIX) + _PEOPLE_VECTOR_MIX
-_RIDGE = 0.4
+_CONTENT, _ALL = sum(_MIX[:2]), sum(_MIX)
+_RIDGE = 0.6
 _NEAR_DAYS = 30
 _ITERATIONS = 8
 _FEW_USES = 10
@@ -116,30 +115,16 @@ def compare(
 ) -> None:
     """Fills likeness[measure, slot] and votes[ridge, slot]. Borrows `heads`, a zero for each bucket."""
     _fill_grams(tables, uses, near, heads, grams, likeness)
-    days, people = np.zeros(SLOTS, np.float32), np.zeros((2 * PART, SLOTS), np.float32)
-    for slot in range(len(near) + 1):
-        other, words = tables.vectors[near[slot - 1]] if slot else vector, np.int32(0)
+    days = np.zeros(SLOTS, np.float32)
+    for slot in range(1, len(near) + 1):
+        days[slot], other = tables.rows[near[slot - 1]].day - day, tables.vectors[near[slot - 1]]
+        people = words = np.int32(0)
         for i in range(2 * PART):
-            people[i, slot] = other[i]
+            people += np.int32(vector[i]) * np.int32(other[i])
         for i in range(2 * PART, TRAINED_WIDTH):
             words += np.int32(vector[i]) * np.int32(other[i])
-        days[slot] = tables.rows[near[slot - 1]].day - day if slot else 0
+        likeness[PEOPLE_VECTORS, slot] = people / (2 * QUANTUM**2)
         likeness[WORD_VECTORS, slot] = words / QUANTUM**2
-    products = np.empty(SLOTS, np.float32)
-    for slot in range(len(near) + 1):
-        for j in range(SLOTS):
-            products[j] = 0
-        for i in range(0, 2 * PART, 4):
-            a, b, c, d = people[i, slot], people[i + 1, slot], people[i + 2, slot], people[i + 3, slot]
-            for j in range(SLOTS):
-                products[j] += (
-                    a * people[i, j] + b * people[i + 1, j] + c * people[i + 2, j] + d * people[i + 3, j]
-                )
-        for j in range(SLOTS):
-            cosine = products[j] * np.float32(1 / (2 * QUANTUM**2))
-            grams[0, slot, j] += np.float32(_PEOPLE_VECTOR_MIX) * cosine
-            if not slot:
-                likeness[PEOPLE_VECTORS, j] = cosine
     for i in range(SLOTS):
         for j in range(SLOTS):
             content = grams[1, i, j]

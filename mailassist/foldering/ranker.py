@@ -13,7 +13,7 @@ from mailassist.foldering.index import NONE
 from mailassist.foldering.neighbours import POOLS
 from mailassist.foldering.signals import COMPARED, Evidence
 
-_RATE = 0.025
+_RATE = 0.03
 _STEPS_KEPT = 100
 
 

@@ -1,6 +1,9 @@
 """Gathers the evidence on a batch of messages as tables of numbers, in one compiled call.
 
 Each folder on offer has a column. Before them come the pools, for mail that the user did not file.
+
+The compiled call takes in parts from the modules that it imports, and numba's cache notices edits only to
+this one: clear the cache after changing the others.
 """
 
 from enum import IntEnum

@@ -3,6 +3,7 @@
 import json
 import time
 from collections.abc import Iterable, Iterator, Sequence
+from functools import cache
 from typing import NamedTuple
 
 from mailassist.mail.digest import Digest, Lesson
@@ -101,7 +102,7 @@ def decisions(
 
     Ties go by Message-ID, since the order of import would give the folder away.
     """
-    roles = dict(library.db.execute("SELECT id, role FROM folders WHERE account = ?", (account,)))
+    decider = _Decider(library, account, passed)
     among = "?2 IS NULL" if ids is None else "id IN (SELECT value FROM json_each(?2))"
     ordered = library.column(
         f"""SELECT id FROM messages WHERE +account = ?1 AND {among}
@@ -111,7 +112,7 @@ def decisions(
     )
     for page in batches(ordered, _PAGE):
         rows = library.db.execute(
-            f"""SELECT m.id, date,
+            f"""SELECT m.id, date, flagged, unread, bulk, sender,
                     (SELECT group_concat(iif(automatic, -folder, folder))
                      FROM placements WHERE message = m.id),
                     (SELECT json_array(chooser, source, target, passed_over_until)
@@ -119,41 +120,73 @@ def decisions(
                 FROM json_each(?) AS wanted CROSS JOIN messages AS m ON m.id = wanted.value""",
             (id_list(page),),
         ).fetchall()
-        for message, date, placed, filing in rows:
-            if placed and (found := _decision(message, date, placed, filing, roles, passed)):
-                yield found
+        yield from filter(None, (decider.decide(_Placed._make(row)) for row in rows))
 
 
-def _decision(
-    message: int,
-    date: int | None,
-    placed: str,
-    filing: str | None,
-    roles: dict[int, Role | None],
-    passed: Span,
-) -> Decision | None:
-    """`placed` lists the message's folders, and those that the model chose are negative."""
-    own: dict[Role | None, list[int]] = {}
-    for folder in map(int, placed.split(",")):
-        if folder > 0:
-            own.setdefault(roles.get(folder), []).append(folder)
-    chooser, source, target, passed_until = json.loads(filing) if filing else (Chooser.USER, 0, 0, None)
-    if None in own:
-        return Decision(message, own[None], chooser != Chooser.GROUP, True)
-    # What the model filed stays the evidence that it was, so that its guesses never confirm each other.
-    if "-" in placed or (Chooser(chooser).is_model and own == {Role.ALL: [target]}):
-        was_left = roles.get(source) == Role.INBOX and passed.start <= (date or -1) < min(
-            passed_until or 0, passed.end
+class _Placed(NamedTuple):
+    message: int
+    date: int | None
+    flagged: bool | None
+    unread: bool | None
+    bulk: str | None
+    sender: str
+    folders: str | None  # Those that the model chose are negative.
+    filing: str | None  # The last one made here.
+
+
+class _Decider:
+    def __init__(self, library: Library, account: int, passed: Span) -> None:
+        self._library, self._account, self._passed = library, account, passed
+        self._roles = dict(library.db.execute("SELECT id, role FROM folders WHERE account = ?", (account,)))
+        self._filed_until = cache(self._last_filed_elsewhere)
+
+    def decide(self, mail: _Placed) -> Decision | None:
+        """Gives None for mail that is gone, junk or the user's own."""
+        if not mail.folders:
+            return None
+        own: dict[Role | None, list[int]] = {}
+        for folder in map(int, mail.folders.split(",")):
+            if folder > 0 and folder in self._roles:
+                own.setdefault(self._roles[folder], []).append(folder)
+        chooser, source, target, until = json.loads(mail.filing) if mail.filing else (Chooser.USER, 0, 0, 0)
+        if None in own:
+            return Decision(mail.message, own[None], chooser != Chooser.GROUP, True)
+        # What the model filed stays the evidence that it was, so that its guesses never confirm each other.
+        if "-" in mail.folders or (Chooser(chooser).is_model and own == {Role.ALL: [target]}):
+            was_left = self._roles.get(source) == Role.INBOX and self._was_passed_over(mail, until or 0)
+            folders = [source] if was_left else []
+        elif Role.INBOX in own:
+            folders = own[Role.INBOX] if self._was_passed_over(mail, self._passed.end) else []
+        elif own and own.keys().isdisjoint((Role.SENT, Role.DRAFTS, Role.JUNK)):
+            folders = own.get(Role.ARCHIVE) or own.get(Role.TRASH) or own[Role.ALL]
+        else:
+            return None
+        return Decision(mail.message, folders[:1], True, False)
+
+    def _was_passed_over(self, mail: _Placed, until: int) -> bool:
+        if (
+            mail.date is None
+            or mail.flagged
+            or not self._passed.start <= mail.date < min(until, self._passed.end)
+        ):
+            return False
+        # People who keep up with the rest may let a list, or someone's unread mail, pile up to file later.
+        if mail.bulk or mail.unread:
+            last = self._filed_until(*(("bulk", mail.bulk) if mail.bulk else ("sender", mail.sender)))
+            return last is None or mail.date <= last
+        return True
+
+    def _last_filed_elsewhere(self, column: str, value: str) -> int | None:
+        """Gives the date up to which a list or a sender was filed in another client, if it ever was."""
+        date: int | None = self._library.value(
+            f"""SELECT date FROM messages AS m WHERE account = ? AND {column} = ? AND date < ?
+                AND EXISTS (SELECT 1 FROM placements JOIN folders ON id = folder
+                            WHERE message = m.id AND role IS NULL)
+                AND NOT EXISTS (SELECT 1 FROM moves WHERE message = m.id)
+                ORDER BY date DESC LIMIT 1 OFFSET ?""",
+            *(self._account, value, int(time.time()), _WITNESSES - 1),
         )
-        return Decision(message, [source] if was_left else [], True, False)
-    if Role.INBOX in own:
-        return Decision(
-            message, own[Role.INBOX][:1] if passed.start <= (date or -1) < passed.end else [], True, False
-        )
-    if own.keys().isdisjoint((Role.SENT, Role.DRAFTS, Role.JUNK)):
-        folders = own.get(Role.ARCHIVE) or own.get(Role.TRASH) or own[Role.ALL]
-        return Decision(message, folders[:1], True, False)
-    return None
+        return date
 
 
 def filed_ids(library: Library, account: int) -> list[int]:

@@ -85,6 +85,18 @@ def test_a_trial_knows_no_folder_of_its_own_batch_but_the_earlier_ones():
     assert one[395] == other[395] and one[399] != other[399]
 
 
+def test_mail_that_was_passed_over_needs_more_evidence_than_new_mail():
+    *lessons, query = lessons_of(12, 0)
+    model = model_of([*lessons, query._replace(folders=[])])
+    [new] = judged(model, [query])
+    model.offer(OFFER._replace(pools={9: Pool.INBOX}))
+    model.memorise([query._replace(folders=[9])])
+    [left] = judged(model, [query])
+    assert left.suggestions[0].folder == new.suggestions[0].folder
+    odds_left, odds_new = (1 / (1 / each.suggestions[0].confidence - 1) for each in (left, new))
+    assert odds_left < odds_new / 1.5
+
+
 def test_ridge_votes_match_an_exact_solution():
     points = np.abs(np.random.default_rng(0).normal(size=(SLOTS, 60))) ** 3
     points /= np.linalg.norm(points, axis=1, keepdims=True)

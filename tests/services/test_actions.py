@@ -92,6 +92,18 @@ def test_mail_is_passed_over_once_later_mail_is_filed_and_it_is_no_longer_young(
     assert suggester._learners[1].model.index.folders_of(left) == [folder(library, "Inbox").id]
 
 
+def test_a_list_that_has_piled_up_since_it_was_last_filed_is_a_backlog(library):
+    chance = random.Random(0)
+    add_mail(library, {"Choir": [about("Choir", chance, list_id="<choir.example>") for _ in range(40)]})
+    piled = arrive(library, *["Choir"] * 60, list_id="<choir.example>")
+    never_filed = arrive(library, "Travel", list_id="<offers.example>")
+    flagged, left = arrive(library, "Travel", "Travel")
+    mark(library, [flagged], flagged=True)
+    add_mail(library, {path: [about(path, chance) for _ in range(30)] for path in ("Money", "Garden")})
+    assert left_in_inbox(library) == {*never_filed, left}
+    assert sorted(file_sure(library).messages) == piled
+
+
 def test_one_stray_date_passes_nothing_over(library):
     add_mail(library, {"Work": [mail(date=DAY * days) for days in (400, 401, 402, 403, 9000)]})
     assert passed_over(library, 1) == Span(402 * DAY, 402 * DAY)
