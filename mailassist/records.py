@@ -292,3 +292,15 @@ class Repair(NamedTuple):
         again = "Importing or syncing again brings back what the source still has, with its filings and tags."
         outcome = [lost, *self.notes, again] if self.lost or self.notes else ["Nothing was lost."]
         return " ".join(filter(None, [saved, *outcome, f"The old file is kept as {self.damaged_file}."]))
+
+
+MOST_STEPS = 3  # How far the user can ask for fewer or more proposals.
+
+
+class Proposal(NamedTuple):
+    """A folder that is proposed for some unsorted mail."""
+
+    name: str  # the folder's path
+    keywords: list[str]
+    messages: list[int]  # newest first
+    exists: bool = False

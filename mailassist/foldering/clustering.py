@@ -262,7 +262,7 @@ def sender_name(digests: Sequence[Digest], home: str) -> str:
     address = digests[0].sender
     if domain_of(address) == home:
         words = re.split(r"[._-]+", address.partition("@")[0])
-        return "" if _NOBODY.issuperset(words) or not "".join(words).isalpha() else " ".join(words)
+        return "" if _NOBODY.issuperset(words) or not "".join(words).isalpha() else " ".join(words).title()
     return domain_of(address)
 
 

@@ -18,7 +18,7 @@ from mailassist.errors import Damaged, UserError
 from mailassist.log import start_log, trace_of
 from mailassist.parallel import serve_parent
 from mailassist.progress import Cancelled, Progress
-from mailassist.records import Insights, Verdict
+from mailassist.records import Insights, Proposal, Verdict
 from mailassist.services.library import Library, all_accounts
 
 Task = Callable[..., Any]  # It takes a Library first.
@@ -93,6 +93,12 @@ def measure(library: Library, account: int, progress: Progress) -> Insights:
     from mailassist.services.insights import insights
 
     return insights(library, account, progress)
+
+
+def propose(library: Library, folder: int, steps: int, progress: Progress) -> list[Proposal]:
+    from mailassist.services import proposals
+
+    return proposals.propose(library, folder, steps, progress)
 
 
 class Caller:

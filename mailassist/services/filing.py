@@ -1,16 +1,16 @@
 """Files, archives, trashes or keeps messages, and takes filings back."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 
 from mailassist.errors import UserError
 from mailassist.progress import Progress, reported, silent
-from mailassist.records import Batch, Change, Chooser, Folder, Move, Role
-from mailassist.services.folders import limits_of, redo_changes
+from mailassist.records import Batch, Change, Chooser, Folder, Move, Proposal, Role
+from mailassist.services.folders import create_folder, limits_of, redo_changes
 from mailassist.store import journal
 from mailassist.store.folders import all_folders, confirm, ensure_folder, folder_by_id, placements_of
 from mailassist.store.lessons import mark_well_filed, note_passed_over, passed_over
 from mailassist.store.library import Library
-from mailassist.store.mail import clear_kept, require, set_kept
+from mailassist.store.mail import clear_kept, ids_in_folder, require, set_kept
 
 
 def file_messages(
@@ -99,6 +99,18 @@ def confirm_folder(library: Library, ids: Iterable[int]) -> None:
     """Remembers that these messages are right where they are, so that they never look misfiled again."""
     with library.transaction():
         mark_well_filed(library, ids)
+
+
+def accept_proposals(library: Library, folder: int, proposals: Sequence[Proposal]) -> Batch | None:
+    """Creates the folders and files their mail, as one step of undo. Mail filed in the meantime stays."""
+    with library.transaction():
+        account, unsorted = folder_by_id(library, folder).account, set(ids_in_folder(library, folder))
+        filings = []
+        for proposal in proposals:
+            if messages := [message for message in proposal.messages if message in unsorted]:
+                target = create_folder(library, account, proposal.name).id
+                filings += [(message, target) for message in messages]
+        return file_messages(library, filings, source=folder, chooser=Chooser.GROUP)
 
 
 def undo(library: Library, batch: int | None = None, progress: Progress = silent) -> Batch:

@@ -1,12 +1,19 @@
-"""Proposes folders for unsorted mail: the user's own where they fit, and new ones for the rest.
-
-The models are imported only by `propose`, since the window imports this module to accept proposals.
-"""
+"""Proposes folders for unsorted mail: the user's own where they fit, and new ones for the rest."""
 
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Sequence
-from typing import TYPE_CHECKING, NamedTuple, TypeVar
+from typing import TypeVar
 
+from mailassist.foldering.clustering import (
+    NO_GROUP,
+    Example,
+    Groups,
+    folder_meaning,
+    folders_holding,
+    group_names,
+    list_title,
+    sender_name,
+)
 from mailassist.mail.addresses import domain_of
 from mailassist.mail.digest import Digest
 from mailassist.mail.headers import REPLY_PREFIXES
@@ -14,42 +21,33 @@ from mailassist.mail.parsing import list_name, parse_message
 from mailassist.mail.roles import role_of
 from mailassist.parallel import batches
 from mailassist.progress import Progress, silent
-from mailassist.records import Action, Batch, Chooser, Folder
-from mailassist.services.filing import file_messages
-from mailassist.services.folders import create_folder, suggestible
+from mailassist.records import MOST_STEPS, Action, Folder, Proposal
+from mailassist.services.folders import suggestible
+from mailassist.services.suggestions import Suggester
 from mailassist.services.tags import Describer
 from mailassist.store.accounts import delimiter_of
 from mailassist.store.folders import all_folders, folder_by_id
 from mailassist.store.lessons import digests
 from mailassist.store.library import Library
 from mailassist.store.mail import ids_in_folder, original_or_empty, unmarked_in_folder
+from mailassist.tagging.keywords import terms_in
 from mailassist.tagging.prose import list_label
-
-if TYPE_CHECKING:
-    from mailassist.foldering.clustering import Example
 
 Item = TypeVar("Item")
 
 LEAST_MESSAGES = 20
-MOST_STEPS = 3  # towards fewer or more
 _STEP = 1.5
 _USUAL_NEW_FOLDERS = 12
 _LEAST_IN_FOLDER = 4
 _LEAST_SHARE = 0.005  # of the pile, for a new folder that is not a mailing list's
 _LEAST_NAME_FIT = 0.55
 _LIKELY = 0.6  # The folder model's confidence at which mail is offered to an existing folder.
-# A sender of this much mail, who never replies and is never written to, sends in bulk whatever the headers.
+# A sender of this much mail, who hardly replies or is written to, sends in bulk whatever the headers say.
 # One who wrote most of the pile does not count, since then the user wants that mail sorted.
 _ONE_WAY = 6
+_STRAY = 0.05  # replies and messages to such a sender, as a share of their mail
 _LEAST_POSTERS = 3  # With fewer, a list's id may only mark a newsletter.
 _SAMPLE, _PAGE, _EXAMPLES = 4000, 1000, 40
-
-
-class Proposal(NamedTuple):
-    name: str  # the folder's path
-    keywords: list[str]
-    messages: list[int]  # newest first
-    exists: bool = False
 
 
 def propose(library: Library, folder: int, steps: int = 0, progress: Progress = silent) -> list[Proposal]:
@@ -75,18 +73,6 @@ def propose(library: Library, folder: int, steps: int = 0, progress: Progress = 
         largest = sorted(found, key=lambda each: -len(each.messages))[: max(1, int(len(found) / _STEP))]
         found = [each for each in found if each in largest]
     return list(map(pile.with_keywords, found))
-
-
-def accept(library: Library, folder: int, proposals: Sequence[Proposal]) -> Batch | None:
-    """Creates the folders and files their mail, as one step of undo. Mail filed in the meantime stays."""
-    with library.transaction():
-        account, unsorted = folder_by_id(library, folder).account, set(ids_in_folder(library, folder))
-        filings = []
-        for proposal in proposals:
-            if messages := [message for message in proposal.messages if message in unsorted]:
-                target = create_folder(library, account, proposal.name).id
-                filings += [(message, target) for message in messages]
-        return file_messages(library, filings, source=folder, chooser=Chooser.GROUP)
 
 
 class _Pile:
@@ -126,15 +112,13 @@ class _Pile:
         return sorted(enough, key=lambda each: (-len(each.messages), each.name))
 
     def offer_to_existing_folders(self) -> None:
-        from mailassist.services.suggestions import Suggester
-
         if not any(each.size for each in self._folders.values()):
             return
         suggester = Suggester(self._library, self._progress)
         asked = {message: key for key, ids in self._bundles.items() for message in _spread(ids, _EXAMPLES)}
         totals: dict[str | int, dict[int, float]] = defaultdict(lambda: defaultdict(float))
         for page in self._pages("Looking at your folders", list(asked)):
-            for message, verdict in suggester.suggest(page).items():
+            for message, verdict in suggester.suggest(page, with_reasons=False).items():
                 for each in verdict.suggestions[:1] if verdict.action is Action.FILE else ():
                     totals[asked[message]][each.folder] += each.confidence
         for key, confidences in totals.items():
@@ -145,8 +129,6 @@ class _Pile:
                 self._place([key], self._folders[best].path, exists=True)
 
     def place_lists(self) -> None:
-        from mailassist.foldering.clustering import list_title
-
         taken = set()
         for key, ids in sorted(self._bundles.items(), key=lambda bundle: -len(bundle[1])):
             if isinstance(key, str) and "@" not in key and len(ids) >= _LEAST_IN_FOLDER:
@@ -160,8 +142,6 @@ class _Pile:
 
     def place_groups(self) -> None:
         """Places the groups that have a good name, and then the large bulk senders that are left."""
-        from mailassist.foldering.clustering import group_names, sender_name
-
         groups = self._groups()
         examples = []
         for done, keys in enumerate(groups):
@@ -195,7 +175,7 @@ class _Pile:
         """Gives each message's list or bulk sender, including those that only the whole pile shows up."""
         origins: dict[int, tuple[str, str]] = {}
         posters: dict[str, set[str]] = defaultdict(set)
-        conversing, domains = {""}, Counter[str]()
+        conversing, domains = Counter[str](), Counter[str]()
         for page in self._pages("Reading the mail", list(bulk)):
             for message, digest in digests(self._library, page):
                 list_id = digest.list_id.replace("@", ".")
@@ -204,7 +184,7 @@ class _Pile:
                 domains.update(map(domain_of, digest.recipients.split()[:1]))
                 conversing.update(set(digest.recipients.split()) - {digest.sender})
                 if digest.thread or digest.subject.partition(" ")[0] in REPLY_PREFIXES:
-                    conversing.add(digest.sender)
+                    conversing[digest.sender] += 1
         self._home = max(domains, key=domains.__getitem__, default="")
         sent = Counter(sender for _, sender in origins.values())
 
@@ -212,7 +192,9 @@ class _Pile:
             if list_id and len(posters[list_id]) >= _LEAST_POSTERS:
                 return list_id
             is_one_way = (
-                _ONE_WAY <= sent[sender] <= len(bulk) / 2 and sender not in conversing and "@" in sender
+                _ONE_WAY <= sent[sender] <= len(bulk) / 2
+                and conversing[sender] <= _STRAY * sent[sender]
+                and "@" in sender
             )
             return bulk[message] or (sender if is_one_way else None)
 
@@ -220,8 +202,6 @@ class _Pile:
 
     def _groups(self) -> list[list[str | int]]:
         """Sorts the bundles into groups, each bundle going where most of its mail does."""
-        from mailassist.foldering.clustering import NO_GROUP, Groups
-
         keys = {message: key for key, ids in self._bundles.items() for message in _spread(ids, _EXAMPLES)}
         if len(keys) < _LEAST_IN_FOLDER:
             return []
@@ -237,9 +217,7 @@ class _Pile:
             groups[counts.most_common(1)[0][0]].append(key)
         return [members for group, members in groups.items() if group != NO_GROUP]
 
-    def _folders_holding(self, groups: list[list["Example"]]) -> list[Folder | None]:
-        from mailassist.foldering.clustering import folders_holding
-
+    def _folders_holding(self, groups: list[list[Example]]) -> list[Folder | None]:
         folders = [each for each in self._folders.values() if each.size >= _LEAST_IN_FOLDER]
         theirs = [self._digests(_spread(ids_in_folder(self._library, one.id), _EXAMPLES)) for one in folders]
         places = folders_holding([[each.digest for each in group] for group in groups], theirs)
@@ -247,8 +225,6 @@ class _Pile:
 
     def _place_by_name(self, keys: list[str | int], name: str, topics: Sequence[str] = ()) -> None:
         """Places bundles in a new folder, unless the user has one of that name or for one of its topics."""
-        from mailassist.foldering.clustering import folder_meaning
-
         folders = list(self._folders.values())
         same = [each for each in folders if each.name.casefold() == name.casefold()]
         if not same and (place := folder_meaning(topics, [each.name for each in folders])) is not None:
@@ -263,15 +239,12 @@ class _Pile:
         for key in keys:
             proposal.messages.extend(self._bundles.pop(key))
 
-    def _examples(self, ids: list[int]) -> list["Example"]:
-        from mailassist.foldering.clustering import Example
-        from mailassist.tagging.keywords import is_term
-
+    def _examples(self, ids: list[int]) -> list[Example]:
         examples = []
         for each, digest in digests(self._library, _spread(ids, _EXAMPLES)):
             message = parse_message(original_or_empty(self._library, each))
             keywords = self._describer.keywords(message)
-            terms = [*filter(is_term, keywords), *filter(None, [list_label(message.subject)])]
+            terms = [*terms_in(keywords), *filter(None, [list_label(message.subject)])]
             paths = [(tag.name, *tag.parents) for tag in self._describer.tags(each, message)]
             self._read[each] = Example(digest, keywords, terms, paths)
             examples.append(self._read[each])

@@ -19,7 +19,7 @@ from mailassist.store.library import Library
 from mailassist.store.mail import original, require
 from mailassist.store.tags import Shown
 from mailassist.store.tags import banned as banned_tags
-from mailassist.tagging.taxonomy import Tree
+from mailassist.tagging.taxonomy import TagTree
 
 if TYPE_CHECKING:
     from mailassist.tagging.tagger import Reading, TagEdits
@@ -227,7 +227,7 @@ def _read(messages: Mapping[int, Message]) -> Read:
     }
 
 
-def _save(library: Library, tree: Tree, message: int, tags: Shown) -> None:
+def _save(library: Library, tree: TagTree, message: int, tags: Shown) -> None:
     """Stores the tags with the user's edits applied, and files the message under their parents too."""
     edits = stored.edits(library, message)
     tags = _edited(tags, edits)
@@ -307,8 +307,8 @@ def _announce(library: Library) -> None:
 # Names
 
 
-def _tree(library: Library) -> Tree:
-    return Tree(stored.renames(library))
+def _tree(library: Library) -> TagTree:
+    return TagTree(stored.renames(library))
 
 
 def _known_name(library: Library, name: str) -> str | None:

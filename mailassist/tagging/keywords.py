@@ -3,7 +3,7 @@
 import json
 import math
 from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cache
 from importlib.resources import files
@@ -161,7 +161,13 @@ def best_phrases(found: Phrases, weights: Mapping[str, float], count: int) -> li
     return chosen
 
 
-def is_term(keyword: str) -> bool:
+def terms_in(keywords: list[str]) -> Iterator[str]:
+    """Yields the keywords that are proper names, and the proper names within the others."""
+    for keyword in keywords:
+        yield from [keyword] if _is_term(keyword) else filter(_is_term, keyword.split())
+
+
+def _is_term(keyword: str) -> bool:
     """Tells a proper name from ordinary words, even where those have capitals."""
     word = keyword.casefold()
     if " " in word:

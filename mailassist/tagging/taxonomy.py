@@ -34,7 +34,7 @@ def _listed(text: str) -> list[str]:
     return [phrase.strip() for phrase in text.split(",") if phrase.strip()]
 
 
-class Tree:
+class TagTree:
     """Several built-in tags may share a name. The one nearest the top then gives it its place."""
 
     def __init__(self, renames: Mapping[str, str]) -> None:

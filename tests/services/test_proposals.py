@@ -3,9 +3,9 @@ import random
 import pytest
 
 from mailassist.foldering.clustering import list_title
-from mailassist.services.filing import keep, undo
+from mailassist.services.filing import accept_proposals, keep, undo
 from mailassist.services.folders import create_folder
-from mailassist.services.proposals import accept, propose
+from mailassist.services.proposals import propose
 from mailassist.services.training import train
 from tests.mailboxes import TOPICS, about, add_mail, filed_by_topic, folder, mail
 
@@ -30,7 +30,7 @@ def test_proposals_find_the_topics_and_are_undone_in_one_step(library):
     assert all(any(set(each.messages) <= set(topic) for topic in topics) for each in proposals)
     assert sum(len(each.messages) for each in proposals) == 100
     assert len({each.name for each in proposals}) == len(proposals) <= 5
-    accept(library, inbox, [proposals[0]._replace(name="Mine"), proposals[1]])
+    accept_proposals(library, inbox, [proposals[0]._replace(name="Mine"), proposals[1]])
     assert (folder(library, "Mine").size, folder(library, "Inbox").size) == (25, 50)
     undo(library)
     assert folder(library, "Inbox").size == 100
@@ -61,7 +61,9 @@ def test_a_list_and_a_bulk_sender_stay_whole_whatever_they_are_about(library):
 
 def test_a_pile_from_one_person_is_still_sorted_by_topic(library):
     add_mail(library, {"Inbox": mixed(100, sender="ada@example.org")})
-    assert len(proposed(library)) == len(TOPICS)
+    groups = [each.messages for each in proposed(library).values()]
+    assert sum(map(len, groups)) == 100
+    assert all(len({message % len(TOPICS) for message in group}) == 1 for group in groups)
 
 
 def test_an_existing_folder_comes_first_and_gets_no_twin(library):

@@ -7,7 +7,7 @@ from PySide6.QtCore import QEvent, Qt
 from PySide6.QtGui import QKeyEvent, QMouseEvent
 from PySide6.QtWidgets import QMenu, QSplitter
 
-from mailassist.gui.calls import Failure
+from mailassist.gui.calls import Failure, propose
 from mailassist.gui.context import Context
 from mailassist.gui.look.dialogs import ask_text
 from mailassist.gui.look.lists import Entry, EntryList
@@ -18,8 +18,9 @@ from mailassist.gui.reading.body import Body
 from mailassist.gui.reading.pane import Opened, open_message
 from mailassist.gui.runner import READ
 from mailassist.gui.text import messages, short_date, tr, trn
+from mailassist.records import MOST_STEPS, Proposal
+from mailassist.services.filing import accept_proposals
 from mailassist.services.library import ids_within, summaries
-from mailassist.services.proposals import MOST_STEPS, Proposal, accept, propose
 
 _MOST_PREVIEWED = 2000
 _TICK_WIDTH = 36
@@ -206,7 +207,7 @@ class ProposalsPage(Page):
     def _accept(self, proposals: list[Proposal]) -> None:
         if not self.context.filer.pending:
             ticked = [each._replace(messages=self._ticked(each)) for each in proposals]
-            self.context.filer.file_with(accept, self._source, ticked)
+            self.context.filer.file_with(accept_proposals, self._source, ticked)
 
     def _replace(self, old: Proposal, new: Proposal | None) -> None:
         self._proposals = list(filter(None, (new if each is old else each for each in self._proposals)))
