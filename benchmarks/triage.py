@@ -140,6 +140,15 @@ class User:
     def row_of(self, group: ReviewGroup, member: Candidate | None = None) -> int:
         return self.review.list.review.rows.index((group, member))
 
+    def file_groups(self) -> None:
+        """Files each group of three or more whose messages all belong in one folder."""
+        for group in list(self.review.groups):
+            paths = {self.truth[member.message.id] for member in group.chosen}
+            if len(group.chosen) >= 3 and len(paths) == 1:
+                if self.review.list.current != (group, None):
+                    self.click(self.row_of(group))
+                self.press("Y") if all(map(self.is_right, group.chosen)) else self.pick(paths.pop())
+
     def places(self) -> dict[int, list[str]]:
         everything = summaries(self.session.library, all_ids(self.session.library))
         return {each.id: sorted(map(self.session.path, each.folders)) for each in everything}
@@ -190,16 +199,12 @@ def clearing(data: Path, scratch: Path) -> None:
     for row in wrong:
         user.click(user.row_of(*row), on_tick=True)
     user.press("Ctrl+Return")
-    # A whole group is worth a click and a key when at least three messages, and no others, go the same way.
-    for by_sender in (False, True):
-        if by_sender:
-            user.press("B")
-        for group in list(user.review.groups):
-            paths = {user.truth[member.message.id] for member in group.chosen}
-            if len(group.chosen) >= 3 and len(paths) == 1:
-                if user.review.list.current != (group, None):
-                    user.click(user.row_of(group))
-                user.press("Y") if all(map(user.is_right, group.chosen)) else user.pick(paths.pop())
+    user.file_groups()
+    user.press("B")
+    user.file_groups()
+    user.press("B")
+    user.press("L")
+    user.file_groups()
     in_review = user.actions
     user.press("Ctrl+1")
     singly = user.work_through_the_list().total()

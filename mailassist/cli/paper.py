@@ -120,7 +120,9 @@ def train(texts: tuple[Path, ...], output: Path, threads: int | None, **settings
 @click.argument("wordnet", type=click.Path(exists=True, file_okay=False, path_type=Path))
 @_output_option
 @click.option("--clusters", type=click.IntRange(1, 100), default=20)
-@click.option("--spacy", metavar="MODEL", help="An installed spaCy model, whose vectors both detectors then use.")
+@click.option(
+    "--spacy", metavar="MODEL", help="An installed spaCy model, whose vectors both detectors then use."
+)
 def fit(vectors: Path, wordnet: Path, output: Path, clusters: int, spacy: str | None) -> None:
     """Fit both detectors to VECTORS, on the nouns in the WORDNET folder."""
     from mailassist.services.paper_tags import fit_model

@@ -149,6 +149,7 @@ def show_shortcuts(parent: QWidget, commands: Commands) -> None:
         (tr("Previous or Next Group"), "← →"),
         (tr("File All Sure"), tr("Ctrl+Enter")),
         (tr("Group by Folder or Sender"), "B"),
+        (tr("Look Again"), "L"),
         (tr("Show or Hide the Preview"), "V"),
         (tr("Open the Message"), "O"),
     ]

@@ -13,7 +13,7 @@ from mailassist.gui.context import Context
 from mailassist.gui.folder_picker import FolderPicker
 from mailassist.gui.look.dialogs import ask_until
 from mailassist.gui.look.painting import line_height
-from mailassist.gui.look.widgets import Button, Line, action_button, column, icon_button, panel, row, tip
+from mailassist.gui.look.widgets import Button, Line, action_button, column, panel, row, tip
 from mailassist.gui.pages.page import Page
 from mailassist.gui.pages.review_list import Candidate, GroupKind, ReviewGroup, ReviewList, Row, grouped
 from mailassist.gui.reading.pane import ReadingPane, reading_handlers
@@ -66,8 +66,8 @@ class ReviewPage(Page):
         self.show_preview.setCheckable(True)
         self.show_preview.setChecked(True)
         self.all_sure = Button("", self._file_all_sure, "primary")
-        self.tools.addWidget(icon_button("refresh", tr("Look Again"), self.look))
-        keys = {self.show_preview: "V", self.grouping: "B", self.all_sure: "Ctrl+Return"}
+        again = Button(tr("Look Again"), self.look)
+        keys = {again: "L", self.show_preview: "V", self.grouping: "B", self.all_sure: "Ctrl+Return"}
         for button, key in keys.items():
             shortcut = QShortcut(QKeySequence(key), self, autoRepeat=False)
             shortcut.activated.connect(button.click)
