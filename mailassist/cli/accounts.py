@@ -8,8 +8,8 @@ from typing import Any
 
 import click
 
-from mailassist.cli.asking import ask_secret
 from mailassist.cli.common import (
+    ask_secret,
     counted,
     json_option,
     open_library,

@@ -4,8 +4,14 @@ from pathlib import Path
 
 import click
 
-from mailassist.cli.asking import ask_secret
-from mailassist.cli.common import json_option, message_id_type, open_library, print_json, print_text
+from mailassist.cli.common import (
+    ask_secret,
+    json_option,
+    message_id_type,
+    open_library,
+    print_json,
+    print_text,
+)
 from mailassist.errors import UserError
 from mailassist.mail.file_names import create_private
 

@@ -1,8 +1,9 @@
-"""What every command shares: the library, JSON output and progress bars."""
+"""What every command shares: the library, JSON output, prompts and progress bars."""
 
 import json
 import re
 import sys
+import threading
 import time
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
@@ -12,6 +13,7 @@ import click
 
 from mailassist.progress import Progress, silent
 from mailassist.services.library import Library
+from mailassist.services.servers import SignInFailed
 
 json_option = click.option("--json", "as_json", is_flag=True, help="Print one JSON object a line.")
 account_option = click.option("--account", metavar="NAME", help="The account, if there are several.")
@@ -22,6 +24,7 @@ message_id_type.name = "message id"
 _CONTROLS = re.compile("[\0-\x08\x0b-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069]")
 _CONTROLS_IN_JSON = re.compile("[\x7f-\x9f\u2028-\u202e\u2066-\u2069]")
 to_json = json.JSONEncoder(ensure_ascii=False, check_circular=False).encode
+_one_at_a_time = threading.Lock()
 
 
 def library_folder() -> Path:
@@ -59,6 +62,18 @@ def print_text(text: str) -> None:
 def say(text: str) -> None:
     """Tells the user something that is not the command's data."""
     click.echo(harmless(text), err=True)
+
+
+def ask_secret(question: str) -> str:
+    """Asks for a secret on the terminal, or reads it from a pipe."""
+    with _one_at_a_time:
+        if sys.stdin.isatty():
+            return str(click.prompt(question, hide_input=True, err=True))
+        if secret := sys.stdin.readline().rstrip("\r\n"):
+            return secret
+    raise SignInFailed(
+        f"{question} is needed, and there is no terminal to ask on. Give the account a --password-command."
+    )
 
 
 def counted(count: int, noun: str) -> str:

@@ -6,8 +6,8 @@ from pathlib import Path
 
 import click
 
-from mailassist.cli.asking import ask_secret
 from mailassist.cli.common import (
+    ask_secret,
     counted,
     json_option,
     library_folder,

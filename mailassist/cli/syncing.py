@@ -6,8 +6,8 @@ from queue import Empty, SimpleQueue
 
 import click
 
-from mailassist.cli.asking import ask_secret
 from mailassist.cli.common import (
+    ask_secret,
     json_option,
     message_id_type,
     open_library,

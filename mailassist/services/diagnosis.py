@@ -20,11 +20,10 @@ def check_account(credentials: Credentials, progress: Progress = silent) -> Diag
         greeting, offered = session.greeting, sorted(session.capabilities)
         layout = read_layout(session)
         limits = list(_limits(session, layout))
+        inbox_first = sorted(layout.mailboxes, key=lambda each: each.name != INBOX_NAME)
         folders, faults = [], []
         try:
-            for done, mailbox in enumerate(
-                sorted(layout.mailboxes, key=lambda each: each.name != INBOX_NAME)
-            ):
+            for done, mailbox in enumerate(inbox_first):
                 progress("Opening the folders", done, len(layout.mailboxes))
                 try:
                     size = session.open(mailbox.name).size

@@ -25,7 +25,8 @@ from mailassist.store.folders import ensure_folder, place
 from mailassist.store.library import DATABASE_NAME, REPAIR_LOCK, REPAIRING, Library, explained
 from mailassist.store.packing import unpack
 from mailassist.store.parsing import reread_outdated
-from mailassist.store.salvage import Row, Salvage, Tree, Unreadable, trees_of
+from mailassist.store.remote import unsettle
+from mailassist.store.salvage import BTree, DamagedValue, Row, Salvage, trees_of
 
 RECOVERED = "Recovered"
 _WAIT_SECONDS = 5
@@ -107,13 +108,12 @@ def _swap(path: Path, new: Path) -> str:
     return str(kept)
 
 
-def _is_vouched_for(path: str | bytes | int, row: Row) -> bool:
-    """Tells whether something besides its index speaks for a folder's or an import's path."""
-    return (
-        os.path.lexists(path)
-        if isinstance(path, bytes)
-        else path in (row.get("imported_as"), row["copy"].get("imported_as"))
-    )
+def _is_vouched_for(path: str | bytes | int, row: Row, on_server: dict[int, str]) -> bool:
+    """Tells whether something besides its index speaks for an import's or a folder's path."""
+    if not isinstance(path, str):
+        return isinstance(path, bytes) and os.path.lexists(path)
+    is_named_so = on_server.get(row["id"], "").lower().endswith(path.rpartition("/")[2].lower())
+    return is_named_so or path in (row.get("imported_as"), row["copy"].get("imported_as"))
 
 
 class _Builder:
@@ -177,30 +177,31 @@ class _Builder:
         copies: dict[int, list[Row]] = defaultdict(list)
         for index in self._indexes(tree):
             for copy in self._salvage.rows(index):
-                if Unreadable not in copy.values():
+                if DamagedValue not in copy.values():
                     copies[copy[key]].append(copy)
         for row in rows:
             others = copies.pop(row[key], [])
             row["copy"] = dict(ChainMap(*others))
             for name in [name for name, value in row["copy"].items() if row.get(name) != value]:
-                votes = Counter(each.get(name, Unreadable) for each in (row, *others))
-                del votes[Unreadable]
+                votes = Counter(each.get(name, DamagedValue) for each in (row, *others))
+                del votes[DamagedValue]
                 (row[name], most), *_ = votes.most_common()  # The table wins a tie.
                 if 2 * most <= votes.total():
                     self._doubtful.add(table)
         return rows + [dict(ChainMap(*others)) for others in copies.values()]
 
-    def _indexes(self, table: Tree) -> list[Tree]:
+    def _indexes(self, table: BTree) -> list[BTree]:
         return [tree for tree in self._trees.values() if tree.table == table.name and tree is not table]
 
     def _insert(self, table: str, row: Row) -> bool:
-        values = {name: value for name, value in row.items() if name != "copy" and value is not Unreadable}
+        values = {name: value for name, value in row.items() if name != "copy" and value is not DamagedValue}
         names, marks = ", ".join(f'"{name}"' for name in values), ", ".join("?" * len(values))
         insert = f"INSERT OR IGNORE INTO {table} ({names}) VALUES ({marks})"
         return bool(values) and self._db.execute(insert, list(values.values())).rowcount > 0
 
     def _copy_tables(self) -> None:
         self._db.execute("DELETE FROM settings")
+        on_server = {row["folder"]: str(row.get("name")) for row in self._rows("mailboxes")}
         for name, tree in self._trees.items():
             if (
                 name != tree.table
@@ -211,7 +212,7 @@ class _Builder:
                 continue
             self._progress("Saving filings and tags", 0, 0)
             for row in self._rows(name):
-                if (path := row.get("copy", {}).get("path")) and _is_vouched_for(path, row):
+                if (path := row.get("copy", {}).get("path")) and _is_vouched_for(path, row, on_server):
                     row["path"] = path
                 if not self._insert(name, row):
                     self._doubtful.add(name)
@@ -219,7 +220,7 @@ class _Builder:
         placements = self._trees["placements"]
         for tree in (placements, *self._indexes(placements)):
             for row in self._salvage.rows(tree):
-                if Unreadable not in (row["message"], row["folder"]):
+                if DamagedValue not in (row["message"], row["folder"]):
                     self._seen_in[row["message"]][row["folder"]] += 1
                     self._automatic |= {(row["message"], row["folder"])} if row.get("automatic") else set()
 
@@ -259,7 +260,7 @@ class _Builder:
         return max(len(saved), placed, len({row.get("fingerprint") for row in rows if "sender" in row}))
 
     def _add_message(self, message: int, row: Row, packed: bytes) -> bool:
-        sound = {name: value for name, value in row.items() if value is not Unreadable}
+        sound = {name: value for name, value in row.items() if value is not DamagedValue}
         owners = self._column(
             "SELECT account FROM folders WHERE id IN (SELECT value FROM json_each(?))",
             json.dumps(list(self._seen_in.get(message, ()))),
@@ -293,6 +294,7 @@ class _Builder:
         for table, column in (("settings", "value"), ("gone", "tags"), ("folder_changes", "pins")):
             db.execute(f"DELETE FROM {table} WHERE NOT json_valid({column})")
         db.execute("UPDATE moves SET twins = NULL WHERE NOT json_valid(twins)")
+        db.execute("DELETE FROM gone WHERE message IN (SELECT message FROM live_locations)")
         self._drop_orphans()
         self._restore_placements(library)
         # A move is sent only if the library still shows what it would do.
@@ -357,6 +359,8 @@ class _Builder:
                 folders = [*folders, *(folder for folder in likely if folder in seen)] or list(seen) or likely
             if not seen:
                 self._doubtful.add("placements")
+                if self._column("SELECT 1 FROM servers WHERE account = ?", account):
+                    unsettle(library, [message])  # The next sync shows it where the server has it.
             for folder in folders or [ensure_folder(library, account, RECOVERED)]:
                 place(library, message, folder, automatic=(message, folder) in self._automatic)
 

@@ -21,11 +21,11 @@ _KINDS = {"INTEGER": (int,), "TEXT": (str,), "BLOB": (bytes, int)}
 Row = dict[str, Any]
 
 
-class Unreadable:
+class DamagedValue:
     """Stands for a value that is damaged."""
 
 
-class Tree(NamedTuple):
+class BTree(NamedTuple):
     """A table or an index, as a sound database of the same format has it."""
 
     name: str
@@ -37,7 +37,7 @@ class Tree(NamedTuple):
     id_column: str | None  # The row id stands for this column. It is None if the tree has no row ids.
 
 
-def trees_of(db: sqlite3.Connection) -> list[Tree]:
+def trees_of(db: sqlite3.Connection) -> list[BTree]:
     trees = []
     schema = "SELECT name, tbl_name, sql FROM sqlite_schema WHERE rootpage ORDER BY rowid"
     for name, table, sql in db.execute(schema).fetchall():
@@ -53,7 +53,7 @@ def trees_of(db: sqlite3.Connection) -> list[Tree]:
             kind, is_required, default, _ = described.get(column, ("INTEGER", True, None, False))
             kinds.append(_KINDS.get(kind, (object,)) + (() if is_required else (type(None),)))
             fewest = number if name != table or (is_required and default is None) else fewest
-        trees.append(Tree(name, table, sql, columns, kinds, fewest, None if stored else alias))
+        trees.append(BTree(name, table, sql, columns, kinds, fewest, None if stored else alias))
     return trees
 
 
@@ -69,7 +69,7 @@ class Salvage:
         listing = [values for page in self._walk(1)[0] for _, values in self._records(page)]
         self.schema = [values for values in listing if len(values) == 5]
 
-    def locate(self, trees: Sequence[Tree]) -> None:
+    def locate(self, trees: Sequence[BTree]) -> None:
         """Finds the pages of these trees. Where a page fits several, the earlier one gets it."""
         for tree in trees:
             roots = [
@@ -85,18 +85,18 @@ class Salvage:
             if page not in reached and (owner := next((t for t in wanting if self._fits(page, t)), None)):
                 self._pages[owner.name].append(page)
 
-    def rows(self, tree: Tree) -> Iterator[Row]:
-        """Yields each row that can be found. A value that cannot be right is `Unreadable`."""
+    def rows(self, tree: BTree) -> Iterator[Row]:
+        """Yields each row that can be found. A value that cannot be right is `DamagedValue`."""
         for page in self._pages[tree.name]:
             for row_id, values in self._records(page):
-                missing = [Unreadable] * (tree.fewest - len(values))
+                missing = [DamagedValue] * (tree.fewest - len(values))
                 typed = zip(tree.columns, tree.kinds, values + missing, strict=False)
                 row = {
-                    name: value if isinstance(value, kinds) else Unreadable for name, kinds, value in typed
+                    name: value if isinstance(value, kinds) else DamagedValue for name, kinds, value in typed
                 }
                 yield row | {tree.id_column: row_id} if tree.id_column else row
 
-    def _fits(self, page: int, tree: Tree, *, empty: bool = False) -> bool:
+    def _fits(self, page: int, tree: BTree, *, empty: bool = False) -> bool:
         """Tells whether enough of the page's first rows could be this tree's."""
         kind, verdicts = self._kind(page), []
         if kind and (kind in (_TABLE_BRANCH, _TABLE_LEAF)) != bool(tree.id_column):
@@ -231,7 +231,7 @@ def _values(record: bytes, whole: bool) -> list[Any]:
         size = (kind - 12) // 2 if kind >= 12 else _INTEGER_BYTES.get(kind, 8 * (kind == 7))
         raw, place = record[place : place + size], place + size
         if kind in (7, 10, 11) or (whole and len(raw) < size):
-            values.append(Unreadable)
+            values.append(DamagedValue)
         elif kind < 12:
             values.append({0: None, 8: 0, 9: 1}.get(kind, int.from_bytes(raw, signed=True)))
         else:
@@ -241,8 +241,8 @@ def _values(record: bytes, whole: bool) -> list[Any]:
 
 def _text(raw: bytes, whole: bool) -> object:
     if whole and b"\0" in raw:  # A page that was cut short is filled with zeros.
-        return Unreadable
+        return DamagedValue
     try:
         return raw.decode(errors="strict" if whole else "replace")
     except UnicodeDecodeError:
-        return Unreadable
+        return DamagedValue
