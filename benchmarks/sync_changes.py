@@ -19,8 +19,8 @@ from mailboxes import print_table, unpack
 from sync import Account, Dovecot, Library, fill
 
 from mailassist.services import filing
-from mailassist.services.folders import create_folder, inboxes
-from mailassist.store.mail import ids_in_folder
+from mailassist.services.folders import create_folder
+from mailassist.store.mail import all_ids
 from tests.imap.test_maildir import MaildirAccount, make
 from tests.mailboxes import mail
 
@@ -47,7 +47,7 @@ def with_mail(
         yield [kind, f"First sync of {total:,} messages", *timed(account.sync)]
         yield [kind, "Nothing new", *timed(account.sync)]
         ids, target = (
-            ids_in_folder(library, inboxes(library)[0].id),
+            all_ids(library),
             create_folder(library, account.id, "New"),
         )
         filing.file_messages(library, [(message, target.id) for message in ids])

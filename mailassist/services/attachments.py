@@ -3,16 +3,16 @@
 from collections.abc import Callable, Iterable
 
 from mailassist.mail.message import MAX_MESSAGE_BYTES, TOO_LARGE
-from mailassist.mail.parsing import parse_message
 from mailassist.progress import Progress, silent
 from mailassist.records import Summary
 from mailassist.services.accounts import credentials_for
+from mailassist.sources.backend import header_fingerprint
 from mailassist.sources.imap.credentials import Credentials
 from mailassist.sources.imap.fetching import Fetcher
 from mailassist.sources.imap.server import Refused
 from mailassist.sources.imap.session import Session
 from mailassist.store.library import Library
-from mailassist.store.mail import summaries
+from mailassist.store.mail import original, summaries
 from mailassist.store.remote import locations_of, mailboxes_of, make_whole, trimmed_sizes
 
 
@@ -58,6 +58,6 @@ def _download(library: Library, session: Session, message: Summary) -> bytes:
         except Refused as error:
             reasons.append(str(error))
             continue
-        if fetched and parse_message(fetched.raw).message_id == message.message_id:
+        if fetched and header_fingerprint(fetched.raw) == header_fingerprint(original(library, message.id)):
             return fetched.raw
     raise Refused(reasons[-1])

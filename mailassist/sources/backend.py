@@ -81,6 +81,7 @@ class Backend(Protocol):
     """It belongs to one thread, and is closed by leaving a `with` block."""
 
     server: Server
+    at_once: int  # So many messages are moved or marked in one step.
     why_folders_stay: str | None  # This says why no folder may be renamed or deleted, once it is connected.
 
     def __enter__(self) -> Self: ...

@@ -63,7 +63,7 @@ _FINAL = {
 _MIRRORED = "Another program mirrors this Maildir from a server. Rename and delete its folders there."
 
 
-class _File(NamedTuple):
+class _MessageFile(NamedTuple):
     part: str  # "new" or "cur"
     base: str
     mark: str  # the character before its flags, or nothing if it has none
@@ -79,7 +79,7 @@ class _File(NamedTuple):
         return int.from_bytes(digest) >> 2
 
 
-class _Tree(Layout):
+class _Utf8Layout(Layout):
     """The layout of a Maildir whose folders are named in UTF-8, and not as IMAP spells them."""
 
     def name_for(self, path: str) -> str:
@@ -92,6 +92,7 @@ class _Tree(Layout):
 class Maildir:
     """Its folders are dotted directories beside the inbox's cur and new (Maildir++), or nested ones."""
 
+    at_once = 10_000  # Each step lists both directories several times.
     can_move = can_listen = True
     is_gmail = has_labels = False
 
@@ -100,7 +101,7 @@ class Maildir:
         self.why_folders_stay: str | None = None
         self._root = self._inbox = Path(server.maildir)
         self._is_dotted = False
-        self._looked_at: dict[int, _File] = {}
+        self._looked_at: dict[int, _MessageFile] = {}
 
     def __enter__(self) -> Self:
         return self
@@ -143,7 +144,7 @@ class Maildir:
         is_like_imap = (self._is_dotted or self.why_folders_stay) and all(
             each.name.isascii() for each in listed
         )
-        return (Layout if is_like_imap else _Tree)(listed, "", "." if self._is_dotted else "/", {})
+        return (Layout if is_like_imap else _Utf8Layout)(listed, "", "." if self._is_dotted else "/", {})
 
     def survey(self, names: Collection[str]) -> dict[str, Status]:
         found = {}
@@ -259,16 +260,16 @@ class Maildir:
 class MaildirBox:
     def __init__(self, maildir: Maildir, directory: Path, validity: int, on_skip: OnSkip) -> None:
         self._maildir, self._directory, self._validity, self._on_skip = maildir, directory, validity, on_skip
-        self._files: dict[int, _File] | None = None
+        self._files: dict[int, _MessageFile] | None = None
 
     def outlines(self, uids: Sequence[int]) -> list[Outline]:
-        def read(file: _File, path: Path) -> Outline:
+        def read(file: _MessageFile, path: Path) -> Outline:
             return Outline(file.uid, path.stat().st_size, None, maildir_flags(file.name))
 
         return list(self._each(uids, read).values())
 
     def messages(self, outlines: Sequence[Outline]) -> dict[int, Fetched]:
-        def read(file: _File, path: Path) -> Fetched:
+        def read(file: _MessageFile, path: Path) -> Fetched:
             found = disk_file(str(path), (file.name,))
             return Fetched(read_whole(found), found.modified_ns // 10**9, is_whole=True)
 
@@ -285,7 +286,7 @@ class MaildirBox:
     def copies(self, uids: Collection[int]) -> dict[int, Copy]:
         names = self._flag_names()
 
-        def read(file: _File, path: Path) -> Copy:
+        def read(file: _MessageFile, path: Path) -> Copy:
             found = disk_file(str(path), (file.name,))
             flags = frozenset(names.get(letter, letter) for letter in file.letters)
             return Copy(header_fingerprint(read_head(found)), found.size, found.modified_ns // 10**9, flags)
@@ -305,7 +306,7 @@ class MaildirBox:
         with _explained(directory):
             taken = set(_files_in(directory))
 
-        def send(file: _File, path: Path) -> None:
+        def send(file: _MessageFile, path: Path) -> None:
             letters = _letters_for(directory, [names.get(letter, letter) for letter in file.letters])
             new = file._replace(base=_SERVER_UID.sub("", file.base), letters=letters)
             if new.uid in taken:
@@ -320,9 +321,9 @@ class MaildirBox:
         with _explained(self._directory):
             given = set(_letters_for(self._directory, flags))
 
-        def mark(file: _File, path: Path) -> None:
+        def mark(file: _MessageFile, path: Path) -> None:
             letters = set(file.letters) | given if on else set(file.letters) - given
-            new = _File(
+            new = _MessageFile(
                 "cur", file.base, file.mark or (";" if os.name == "nt" else ":"), "".join(sorted(letters))
             )
             path.rename(self._directory / new.part / new.name)
@@ -333,7 +334,7 @@ class MaildirBox:
         self._each(uids, lambda file, path: path.unlink() if "T" in file.letters else None, is_change=True)
 
     def _each(
-        self, uids: Sequence[int], act: Callable[[_File, Path], Result], is_change: bool = False
+        self, uids: Sequence[int], act: Callable[[_MessageFile, Path], Result], is_change: bool = False
     ) -> dict[int, Result]:
         """Acts on each file that is still there, even if another program has renamed it meanwhile."""
         results: dict[int, Result] = {}
@@ -358,7 +359,7 @@ class MaildirBox:
             self._files = None
         return results
 
-    def _list(self) -> dict[int, _File]:
+    def _list(self) -> dict[int, _MessageFile]:
         with _explained(self._directory):
             if _validity(self._directory) != self._validity:
                 raise Renumbered("The folder has just been replaced. Sync, and try again.")
@@ -388,7 +389,7 @@ def _validity(directory: Path) -> int:
     return (directory / "cur").stat().st_ino % 2**62
 
 
-def _files_in(directory: Path) -> dict[int, _File]:
+def _files_in(directory: Path) -> dict[int, _MessageFile]:
     """Reads new before cur, so that a file which is moving between them is not missed."""
     files = {}
     for part in _PARTS[:2]:
@@ -397,9 +398,9 @@ def _files_in(directory: Path) -> dict[int, _File]:
                 if not entry.name.startswith(".") and entry.is_file():
                     info = _INFO.search(entry.name)
                     file = (
-                        _File(part, entry.name[: info.start()], *info.groups())
+                        _MessageFile(part, entry.name[: info.start()], *info.groups())
                         if info
-                        else _File(part, entry.name, "", "")
+                        else _MessageFile(part, entry.name, "", "")
                     )
                     files[file.uid] = file
     return files

@@ -21,7 +21,6 @@ _MOVE_IN_WORDS = """origin.account, message, (SELECT subject FROM messages WHERE
 _CHANGE_IN_WORDS = """account, 0, iif(kind = 'rename', 'Renaming the folder', 'Deleting the folder'),
     old_path, iif(kind = 'rename', new_path, '')"""
 _FAILURE = "failed_moves (account, message, subject, source, target, reason)"
-_MAX_GROUP = 500
 
 
 class OpenMove(NamedTuple):
@@ -39,6 +38,11 @@ class MoveGroup(NamedTuple):
     target: int
     leaves_source: bool
     moves: dict[int, OpenMove]  # by message
+
+
+class UndoneMove(NamedTuple):
+    twins: set[int]  # the UIDs at which its target held the message already
+    replaced_twin: bool
 
 
 class OpenFolderChange(NamedTuple):
@@ -64,7 +68,9 @@ def newest_open(library: Library, account: int) -> int:
     return (move or 0) + (change or 0) + newest_mark(library, account)
 
 
-def start_next_group(library: Library, account: int, passed_over: Collection[int]) -> MoveGroup | None:
+def start_next_group(
+    library: Library, account: int, passed_over: Collection[int], size: int
+) -> MoveGroup | None:
     """Commits the oldest open move, and those like it, as started. Undo can no longer cancel them."""
     if not has_open(library, account):
         return None
@@ -81,47 +87,47 @@ def start_next_group(library: Library, account: int, passed_over: Collection[int
                 group = group or MoveGroup(source, target, bool(leaves), {})
                 if group[:3] == (source, target, leaves):
                     group.moves[message] = OpenMove(*move)
-                if len(group.moves) == _MAX_GROUP:
+                if len(group.moves) == size:
                     break
         if group:
             _update(library, group.moves.values(), "state = 'started', attempts = attempts + 1")
     return group
 
 
-def record_twins(library: Library, group: MoveGroup) -> set[int]:
-    """Returns the UIDs at which the target held these messages before, as noted at the first attempt."""
+def record_copies(library: Library, group: MoveGroup) -> dict[int, set[tuple[int, int]]]:
+    """Returns each message's (folder, UID)s as they were noted when its move was first tried."""
     given = id_list(move.row for move in group.moves.values())
     with library.transaction():
         library.db.execute(
-            """UPDATE moves SET twins = (SELECT json_group_array(uid) FROM locations
-                   INDEXED BY locations_by_message WHERE message = moves.message AND folder = target)
-               WHERE twins IS NULL AND id IN (SELECT value FROM json_each(?))""",
+            """UPDATE moves SET copies = (SELECT json_group_array(json_array(folder, uid))
+                                          FROM live_locations WHERE message = moves.message)
+               WHERE copies IS NULL AND id IN (SELECT value FROM json_each(?))""",
             (given,),
         )
-    noted = library.column("SELECT twins FROM moves WHERE id IN (SELECT value FROM json_each(?))", given)
-    return {uid for twins in noted for uid in json.loads(twins)}
+    query = "SELECT message, copies FROM moves WHERE id IN (SELECT value FROM json_each(?))"
+    rows = library.db.execute(query, (given,))
+    return {message: {(folder, uid) for folder, uid in json.loads(copies)} for message, copies in rows}
 
 
-def twins_before(library: Library, row: int) -> set[int] | None:
-    """Returns the twins that were noted for the move which this one undoes, if it undoes one."""
-    twins = library.value(
-        """SELECT undone.twins FROM moves AS this JOIN batches ON batches.id = this.batch
+def record_replaced_twins(library: Library, moves: Iterable[OpenMove]) -> None:
+    with library.transaction():
+        _update(library, moves, "replaced_twin = 1")
+
+
+def undone_move(library: Library, row: int) -> UndoneMove | None:
+    """Returns what was noted of the move that this one undoes, if there is one."""
+    found = library.db.execute(
+        """SELECT undone.target, undone.copies, undone.replaced_twin
+           FROM moves AS this JOIN batches ON batches.id = this.batch
            JOIN moves AS undone INDEXED BY moves_by_message ON undone.message = this.message
-           WHERE this.id = ? AND undone.batch = reverses AND undone.source = this.target""",
-        row,
-    )
-    return None if twins is None else set(json.loads(twins))
-
-
-def folders_on_the_way(library: Library, message: int) -> set[int]:
-    """Returns the folders that a message's open moves start from, and that it is not to reach first."""
-    return set(
-        library.column(
-            f"""SELECT source FROM moves WHERE message = ?1 AND {_OPEN}
-            EXCEPT SELECT target FROM moves WHERE message = ?1 AND {_OPEN}""",
-            message,
-        )
-    )
+           WHERE this.id = ? AND undone.batch = reverses AND undone.source = this.target
+           AND undone.copies NOT NULL""",
+        (row,),
+    ).fetchone()
+    if found is None:
+        return None
+    target, copies, replaced_twin = found
+    return UndoneMove({uid for folder, uid in json.loads(copies) if folder == target}, bool(replaced_twin))
 
 
 def finish_moves(library: Library, moves: Iterable[OpenMove]) -> None:
@@ -131,7 +137,7 @@ def finish_moves(library: Library, moves: Iterable[OpenMove]) -> None:
 def postpone_move(library: Library, move: OpenMove, *, is_untouched: bool, was_refused: bool) -> None:
     """Keeps a move for later. While the server is untouched by it, undo can cancel it again."""
     change = f"attempts = attempts - 1, refusals = refusals + {int(was_refused)}"
-    _update(library, [move], change + ", state = 'pending', twins = NULL" * is_untouched)
+    _update(library, [move], change + ", state = 'pending', copies = NULL" * is_untouched)
 
 
 def onward_move(library: Library, row: int) -> int | None:

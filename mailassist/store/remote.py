@@ -144,7 +144,7 @@ def renumber(library: Library, folder: int, validity: int | None) -> None:
         for table in ("locations", "skipped", "removals"):
             library.db.execute(f"DELETE FROM {table} WHERE folder = ?", (folder,))
         library.db.execute(
-            """UPDATE moves INDEXED BY open_moves SET twins = NULL
+            """UPDATE moves INDEXED BY open_moves SET copies = NULL
                WHERE state IN ('pending', 'started') AND target = ?""",
             (folder,),
         )

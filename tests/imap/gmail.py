@@ -122,7 +122,7 @@ class Gmail(LoopbackServer):
     def _noop(self, state, *arguments):
         pass
 
-    _idle = _subscribe = _unsubscribe = _noop
+    _idle = _lsub = _subscribe = _unsubscribe = _noop
 
     def _list(self, state, reference, pattern, keyword=None, returned=()):
         for name in self.labels:

@@ -143,6 +143,10 @@ def test_on_proton_a_label_is_added_and_stays_through_a_filing(account, library,
     assert account.sync().failures == []
     assert account.on_server() == {"Labels/Red": "a", "Folders/Home": "a"}
     assert not {"UID STORE", "UID EXPUNGE"} & set(account.wire.changes())
+    for _ in range(3):
+        filing.undo(library)
+    assert account.sync().failures == []
+    assert account.shown() == account.on_server() == {"Inbox": "a"}
 
 
 @pytest.mark.parametrize(

@@ -17,6 +17,7 @@ from mailassist.store import outbox
 from tests.mailboxes import mail
 
 FOLDERS = ["Inbox", "Work", "Home"]
+SEEDS = range(int(os.environ.get("MAILASSIST_TEST_SEEDS", 1)))  # Raise it for a longer search.
 CHANGING_MAIL = ("UID MOVE", "UID COPY", "UID STORE", "UID EXPUNGE", "CREATE", "DELETE")
 
 
@@ -128,6 +129,17 @@ def test_another_client_acts_on_a_half_done_move(
     assert account.shown() == account.on_server() == (after_copy if command == "UID COPY" else after_flag)
 
 
+def test_undo_makes_no_copy_of_a_twin_that_was_never_replaced(any_account, library):
+    raw = mail("a")
+    any_account.fill({"Inbox": [raw], "Work": [raw]}).sync()
+    any_account.file("a", "Work")
+    any_account.move_elsewhere("a", "Inbox", "Work")
+    any_account.sync()
+    filing.undo(library)
+    any_account.sync()
+    assert any_account.on_server() == {"Inbox": "a", "Work": "a"}
+
+
 def test_a_flag_that_is_set_on_the_original_during_a_cut_is_kept(new_account):
     account = new_account("no move").fill({"Inbox": "a", "Work": ""})
     account.sync()
@@ -138,8 +150,7 @@ def test_a_flag_that_is_set_on_the_original_during_a_cut_is_kept(new_account):
     assert [copy[:3] for copy in account.copies()] == [("Work", "a", {"\\Flagged", "later"})]
 
 
-# MAILASSIST_TEST_SEEDS=50 runs a longer search.
-@pytest.mark.parametrize("seed", range(int(os.environ.get("MAILASSIST_TEST_SEEDS", 1))))
+@pytest.mark.parametrize("seed", SEEDS)
 @pytest.mark.parametrize("server", ["modern", "no move", "old", "Cyrus", "Courier"])
 def test_filing_undoing_and_crashing_at_random_beside_another_client(new_account, library, server, seed):
     """Only mailassist moves `ours`, both clients move `shared`, and each of `twins` is there twice."""

@@ -1,15 +1,19 @@
 """Folders that are renamed, merged and deleted here, and then on the server."""
 
+import random
+from contextlib import suppress
+from functools import partial
 from itertools import count
 
 import pytest
 
+from mailassist.errors import UserError
 from mailassist.records import Role
 from mailassist.services import filing
 from mailassist.services.folders import delete_folder, merge_folder, rename_folder
 from mailassist.store import outbox
 from mailassist.store.folders import all_folders, set_role
-from tests.imap.test_crashes import at_command, cut_sync, recover
+from tests.imap.test_crashes import SEEDS, at_command, cut_sync, recover
 from tests.mailboxes import folder
 
 
@@ -141,3 +145,32 @@ def test_a_known_folder_becomes_the_archive_once(account, library):
         set_role(library, folder(library, "Archive").id, None)
         account.sync()
         assert folder(library, "Archive").role is role
+
+
+@pytest.mark.parametrize("seed", SEEDS)
+@pytest.mark.parametrize("server", ["modern", "classic Cyrus"])
+def test_the_server_ends_up_as_the_library_shows_it_after_random_changes_and_cuts(
+    new_account, library, server, seed
+):
+    account, chance = new_account(server), random.Random(f"{server} {seed}")
+    account.fill({"Inbox": "a b", "A": "c", "A/X": "d", "B": "e", "C": ""}).sync()
+    account.select("Inbox", "")
+    paths = ["A", "B", "C", "D", "A/X", "B/X", "D/Y"]
+    for _ in range(10):
+        for _ in range(chance.randint(1, 4)):
+            own = [each for each in all_folders(library) if not each.role] or all_folders(library)
+            first, second, path = chance.choice(own), chance.choice(own), chance.choice(paths)
+            steps = [
+                partial(rename_folder, library, first, path),
+                partial(merge_folder, library, first, second),
+                partial(delete_folder, library, first),
+                partial(account.file, chance.choice("abcde"), path),
+                partial(filing.undo, library),
+            ]
+            with suppress(UserError):
+                chance.choices(steps, [3, 1, 1, 2, 2])[0]()
+        wanted = account.shown()
+        cut_sync(account, chance.choice(["before", "after"]), at_command(chance.randrange(4, 50)))
+        assert (account.shown(), outbox.failed_moves(library)) == (wanted, [])
+    recover(account)
+    assert settled(account) == wanted

@@ -2,8 +2,9 @@ import pytest
 
 from mailassist.records import Role
 from mailassist.services import filing
+from mailassist.services.folders import merge_folder, rename_folder
 from mailassist.store.folders import all_folders
-from mailassist.store.mail import message_count
+from mailassist.store.mail import message_count, summaries
 from tests.imap.accounts import Account
 from tests.imap.dovecot import make_certificate
 from tests.imap.gmail import ALL, TRASH, Gmail
@@ -78,3 +79,19 @@ def test_a_quiet_account_is_surveyed_without_opening_each_label(account, gmail):
     account.sync()
     assert {"ID", "ENABLE"} <= set(gmail.commands)
     assert gmail.commands.count("EXAMINE") <= 1 and "STATUS" not in gmail.commands
+
+
+def test_merging_and_renaming_labels_keeps_the_others(account, gmail, library):
+    account.file("new", "Work")
+    merge_folder(library, folder(library, "Work"), folder(library, "Travel"))
+    rename_folder(library, folder(library, "Travel"), "Trips")
+    assert account.sync().failures == []
+    assert gmail.labels_of(1) == ["INBOX", "Trips", ALL]
+    assert account.shown()["Trips"] == "labelled new"
+    assert not {"Work", "Travel"} & set(gmail.labels)
+
+
+def test_a_mark_in_the_inbox_counts_for_every_label_at_once(account, gmail, library):
+    gmail.set_flags(1, ["\\Seen"])
+    account.sync(inbox_only=True)
+    assert not summaries(library, [account.message("labelled")])[0].unread

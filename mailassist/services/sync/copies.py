@@ -8,7 +8,7 @@ from contextlib import suppress
 from mailassist.errors import UserError
 from mailassist.mail.parsing import fingerprint_of
 from mailassist.parallel import batches
-from mailassist.services.sync.reading import Reader, Run
+from mailassist.services.sync.reading import Reader, SyncRun
 from mailassist.sources.backend import DELETED, Copy, flags_from, header_fingerprint
 from mailassist.sources.imap.server import Refused
 from mailassist.sources.imap.session import Renumbered
@@ -24,7 +24,7 @@ _SAME_DATE_SECONDS = 60
 _COMPARED_MESSAGES, _COMPARED_BYTES = 250, 8_000_000
 
 
-def confirmed_copies(run: Run, reader: Reader, folder: int, messages: Collection[int]) -> dict[int, Copy]:
+def confirmed_copies(run: SyncRun, reader: Reader, folder: int, messages: Collection[int]) -> dict[int, Copy]:
     """Returns the copies that a folder holds of these messages right now, each read back, by UID."""
     for is_last_try in (False, True):
         mailbox = run.mailbox(folder)
@@ -50,7 +50,7 @@ def confirmed_copies(run: Run, reader: Reader, folder: int, messages: Collection
     return {}
 
 
-def _is_message(run: Run, mailbox: Mailbox, uid: int, copy: Copy, message: int) -> bool:
+def _is_message(run: SyncRun, mailbox: Mailbox, uid: int, copy: Copy, message: int) -> bool:
     if isinstance(copy.identity, str):
         return remote.with_gmail_id(run.library, run.account, copy.identity) == message
     with suppress(UserError):  # The library's original may be damaged.
@@ -63,7 +63,7 @@ def _is_message(run: Run, mailbox: Mailbox, uid: int, copy: Copy, message: int) 
 
 
 def identical_copies(
-    run: Run, here: Mailbox, these: Mapping[int, int], there: Mailbox, those: Mapping[int, int]
+    run: SyncRun, here: Mailbox, these: Mapping[int, int], there: Mailbox, those: Mapping[int, int]
 ) -> dict[int, int]:
     """Pairs UIDs here with UIDs there that have the same bytes and date. Both give each UID's message.
 
@@ -73,13 +73,16 @@ def identical_copies(
         return {}
     mine, theirs = run.box(here), run.box(there)
     my_copies, their_copies = mine.copies(these), theirs.copies(those)
+    others_of = defaultdict(list)
+    for other in their_copies:
+        others_of[those[other]].append(other)
     candidates = [
         (uid, other)
         for uid, copy in my_copies.items()
-        for other, twin in their_copies.items()
-        if these[uid] == those[other]
-        and abs((copy.received or 0) - (twin.received or 0)) <= _SAME_DATE_SECONDS
+        for other in others_of[these[uid]]
+        if abs((copy.received or 0) - (their_copies[other].received or 0)) <= _SAME_DATE_SECONDS
     ]
+    taken: set[int] = set()
     pairs: dict[int, int] = {}
     for some in batches(
         candidates, _COMPARED_MESSAGES, _COMPARED_BYTES, lambda pair: my_copies[pair[0]].size
@@ -88,13 +91,14 @@ def identical_copies(
         first = mine.whole(sorted({uid for uid, _ in some}))
         second = theirs.whole(sorted({other for _, other in some}))
         for uid, other in some:
-            is_free = uid not in pairs and other not in pairs.values()
+            is_free = uid not in pairs and other not in taken
             if is_free and uid in first and other in second and first[uid].raw == second[other].raw:
                 pairs[uid] = other
+                taken.add(other)
     return pairs
 
 
-def remove_copies(run: Run, here: Mailbox, there: Mailbox, pairs: Mapping[int, int]) -> set[int]:
+def remove_copies(run: SyncRun, here: Mailbox, there: Mailbox, pairs: Mapping[int, int]) -> set[int]:
     """Removes each UID here in favour of its pair there, which first gains its flags and keywords.
 
     It returns the UIDs that it kept because their pairs had vanished.
@@ -129,7 +133,7 @@ def remove_copies(run: Run, here: Mailbox, there: Mailbox, pairs: Mapping[int, i
     return vanished | _finish(run, here, removal, was_interrupted=False)
 
 
-def finish_removals(run: Run) -> None:
+def finish_removals(run: SyncRun) -> None:
     """Takes up the removals that were interrupted or refused."""
     for removal in remote.unfinished_removals(run.library, run.account):
         here = run.mailbox(removal.folder)
@@ -142,7 +146,7 @@ def finish_removals(run: Run) -> None:
                         remote.close_removal(run.library, removal)
 
 
-def _finish(run: Run, here: Mailbox, removal: Removal, was_interrupted: bool) -> set[int]:
+def _finish(run: SyncRun, here: Mailbox, removal: Removal, was_interrupted: bool) -> set[int]:
     """Expunges the flagged copies whose pairs still stand, and returns those that it has unflagged."""
     mine, there = run.box(here), run.mailbox(removal.copy_folder)
     alive = None

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from mailassist.mail.parsing import fingerprint_of
 from mailassist.records import Change, Role
-from mailassist.services.sync.reading import Run
+from mailassist.services.sync.reading import SyncRun
 from mailassist.sources.imap.mailboxes import Layout, Listed
 from mailassist.sources.imap.server import Refused
 from mailassist.store import folders, outbox, remote
@@ -26,7 +26,7 @@ class _Rename(NamedTuple):
 class FolderKeeper:
     """Keeps the folders in step during one sync."""
 
-    def __init__(self, run: Run) -> None:
+    def __init__(self, run: SyncRun) -> None:
         self._run, self._library = run, run.library
         self._layout: Layout | None = None
         self._names: set[str] = set()
@@ -42,16 +42,19 @@ class FolderKeeper:
         set_delimiter(library, run.account, layout.delimiter)
         remote.set_why_folders_stay(library, run.account, run.backend.why_folders_stay)
         known = {each.name: each for each in remote.mailboxes_of(library, run.account).values()}
-        spellings = {name.casefold() for name in self._names} | {name.casefold() for name in layout.left_out}
         vanished = {
-            each.folder: each
-            for name, each in known.items()
-            if name not in self._names
-            and not each.gone
-            and (name.casefold() in spellings or self._is_gone(each))
+            each.folder: each for name, each in known.items() if name not in self._names and not each.gone
         }
         appeared = [each for each in layout.mailboxes if each.name not in known or known[each.name].gone]
-        renames = self._renames([each for each in appeared if each.name not in known], vanished)
+        new = [each for each in appeared if each.name not in known]
+        renames = self._moved_along(new, vanished)
+        spellings = {name.casefold() for name in (*self._names, *layout.left_out)}
+        vanished = {
+            folder: old
+            for folder, old in vanished.items()
+            if old.name.casefold() in spellings or self._is_gone(old)
+        }
+        renames |= self._renames([each for each in new if each.name not in renames], vanished)
         if appeared or vanished:
             with library.transaction():
                 self._adopt(appeared, known, renames)
@@ -171,6 +174,19 @@ class FolderKeeper:
             return True
         return False
 
+    def _moved_along(self, appeared: list[Listed], vanished: dict[int, Mailbox]) -> dict[str, _Rename]:
+        """Finds those whose parent alone has changed, as `_renames` would, without opening any of them."""
+        alike = defaultdict(list)
+        for old in vanished.values():
+            alike[_leaf(old.path), old.status].append(old)
+        leaves = {leaf for leaf, _ in alike}
+        names = {new.name: new.path for new in appeared if _leaf(new.path) in leaves}
+        renames = {}
+        for name, status in self._run.backend.survey(names).items() if names else ():
+            if len(olds := alike.pop((_leaf(names[name]), status), [])) == 1:
+                renames[name] = _Rename(vanished.pop(olds[0].folder), uids_hold=True)
+        return renames
+
     def _renames(self, appeared: list[Listed], vanished: dict[int, Mailbox]) -> dict[str, _Rename]:
         """Takes those that have only been renamed out of `vanished`, and returns them by their new names."""
         empty: dict[int | None, list[Mailbox]] = defaultdict(list)
@@ -211,8 +227,7 @@ class FolderKeeper:
                 return _Rename(vanished[folder], same_validity and same_uids)
         alike = [old for old in empty[status.validity] if old.folder in vanished]
         if len(alike) > 1:
-            leaf = new.path.rpartition("/")[2]
-            alike = [old for old in alike if old.path.rpartition("/")[2] == leaf]
+            alike = [old for old in alike if _leaf(old.path) == _leaf(new.path)]
         return _Rename(alike[0], uids_hold=False) if len(alike) == 1 else None
 
     def _adopt(self, appeared: list[Listed], known: dict[str, Mailbox], renames: dict[str, _Rename]) -> None:
@@ -263,3 +278,7 @@ class FolderKeeper:
                 is_view = role is Role.ALL and not is_gmail
                 folders.set_kind(library, old.folder, is_label=new.is_label, is_view=is_view)
                 remote.save_listed_role(library, old.folder, new.role)
+
+
+def _leaf(path: str) -> str:
+    return path.rpartition("/")[2]

@@ -36,7 +36,7 @@ _MAX_NEW_SKIPS = 25
 
 
 @dataclass
-class Run:
+class SyncRun:
     """What the steps of one sync share."""
 
     library: Library
@@ -95,7 +95,7 @@ class _Delivery(NamedTuple):
 
 
 class Reader:
-    def __init__(self, run: Run) -> None:
+    def __init__(self, run: SyncRun) -> None:
         self._run = run
         self._new_skips = 0
         self._requested: set[str] = set()  # Gmail ids downloaded but perhaps not yet stored

@@ -6,16 +6,17 @@ from collections.abc import Collection, Iterable
 from contextlib import suppress
 from itertools import combinations
 
+from mailassist.parallel import batches
 from mailassist.records import Role
 from mailassist.services.sync.copies import confirmed_copies, finish_removals, identical_copies, remove_copies
 from mailassist.services.sync.folders import FolderKeeper
-from mailassist.services.sync.reading import Backlog, Reader, Run
+from mailassist.services.sync.reading import Backlog, Reader, SyncRun
 from mailassist.sources.backend import FLAGGED, SEEN, Copy, flags_from
 from mailassist.sources.imap.server import Refused, Throttled
 from mailassist.sources.imap.session import Status
 from mailassist.store import flags, outbox, remote
 from mailassist.store.flags import Mark
-from mailassist.store.folders import folder_by_id, placements_of
+from mailassist.store.folders import folder_by_id
 from mailassist.store.mail import summaries
 from mailassist.store.outbox import MoveGroup, OpenMove
 from mailassist.store.remote import Mailbox
@@ -37,7 +38,7 @@ _BREAKS = "The connection broke every time that this move was sent. Try it in yo
 class Sender:
     """Sends what is open during one sync. What the server puts off is not tried again in that sync."""
 
-    def __init__(self, run: Run, reader: Reader, folders: FolderKeeper) -> None:
+    def __init__(self, run: SyncRun, reader: Reader, folders: FolderKeeper) -> None:
         self._run, self._library, self._reader, self._folders = run, run.library, reader, folders
         self._put_off: set[int] = set()
         self._marks_put_off: set[int] = set()
@@ -54,7 +55,9 @@ class Sender:
         if everything_read:
             self.missing.clear()
         self._send_marks()
-        while group := outbox.start_next_group(library, account, self._put_off | self.missing):
+        while group := outbox.start_next_group(
+            library, account, self._put_off | self.missing, self._run.backend.at_once
+        ):
             self._send(group, everything_read)
         self._folders.send_changes()
         self._seen_open = outbox.newest_open(library, account)
@@ -85,10 +88,9 @@ class Sender:
         for message, move in group.moves.items():
             untouched = message not in attempt.touched
             is_across = message in arrived and not (group.leaves_source and message in left)
+            may_be_double = message in attempt.doubled or message in attempt.resumed
             trouble = attempt.troubles.get(message) or refusal
-            if message not in attempt.messages or (
-                is_across and not (trouble and message in attempt.doubled)
-            ):
+            if message not in attempt.messages or (is_across and not (trouble and may_be_double)):
                 done[message] = move
             elif trouble and not trouble.is_final:
                 self._postpone(message, move, trouble, untouched)
@@ -132,9 +134,9 @@ class Sender:
             if mark.id not in self._marks_put_off:
                 kinds[mark.flag, mark.wanted].append(mark)
         for marks in kinds.values():
-            for start in range(0, len(marks), _WORTH_WAITING_FOR):
-                self._run.progress("Sending marks", start, len(marks))
-                self._send_alike(marks[start : start + _WORTH_WAITING_FOR])
+            for some in batches(marks, self._run.backend.at_once):
+                self._run.progress("Sending marks", 0, 0)
+                self._send_alike(some)
 
     def _send_alike(self, marks: list[Mark]) -> None:
         """Marks every copy. A message that another client has moved keeps its mark until it is found."""
@@ -184,13 +186,14 @@ class Sender:
 class _Attempt:
     """One try at a group of moves. What it achieves shows in the messages' locations."""
 
-    def __init__(self, run: Run, reader: Reader, folders: FolderKeeper, group: MoveGroup) -> None:
+    def __init__(self, run: SyncRun, reader: Reader, folders: FolderKeeper, group: MoveGroup) -> None:
         self._run, self._library, self._reader, self._folders = run, run.library, reader, folders
         self._group = group
         self.messages = {each for each in group.moves if not remote.is_only_local(run.library, each)}
-        self._resumed = {each for each in self.messages if group.moves[each].was_started}
-        self.touched = set(self._resumed)  # The server may have done something with these.
+        self.resumed = {each for each in self.messages if group.moves[each].was_started}
+        self.touched = set(self.resumed)  # The server may have done something with these.
         self.doubled: set[int] = set()  # The target held these already.
+        self._at_first: dict[int, set[tuple[int, int]]] = {}
         self.troubles: dict[int, Refused] = {}  # These concern one message alone.
 
     def held_in(self, folder: int) -> set[int]:
@@ -201,7 +204,7 @@ class _Attempt:
         if not self.messages:
             return
         run.progress("Sending moves", 0, 0)
-        if self._resumed and (source := run.mailbox(group.source)):
+        if self.resumed and (source := run.mailbox(group.source)):
             self._reader.read(source, at_most=_WORTH_WAITING_FOR)
         originals = self._movable(confirmed_copies(run, self._reader, group.source, self.messages))
         source, target = run.mailbox(group.source), run.mailbox(group.target)
@@ -212,8 +215,11 @@ class _Attempt:
             raise Refused(
                 f"{target.path} only shows mail that is kept elsewhere. Use Archive.", is_final=True
             )
-        before = self._reader.read(target, at_most=None if self._resumed else _WORTH_WAITING_FOR)
-        twins = outbox.record_twins(self._library, group)
+        before = self._reader.read(target, at_most=None if self.resumed else _WORTH_WAITING_FOR)
+        self._at_first = outbox.record_copies(self._library, group)
+        twins = {
+            uid for places in self._at_first.values() for folder, uid in places if folder == group.target
+        }
         if group.leaves_source and not run.backend.has_labels:
             self.doubled = {message for uid, message in self._at(target.folder).items() if uid in twins}
             self._remove_surplus(twins)
@@ -225,6 +231,7 @@ class _Attempt:
             if not group.leaves_source:
                 self._add(source, originals, before)
             elif run.backend.can_move or run.backend.has_labels:
+                originals = self._without_mere_labels(source, target, originals)
                 self._transfer(source, originals, before, move=True)
             else:
                 self._copy_and_remove(source, originals, before, twins)
@@ -240,7 +247,7 @@ class _Attempt:
     def _movable(self, originals: dict[int, Copy]) -> dict[int, Copy]:
         """Leaves out the messages that must not be sent, and notes why."""
         at, moves = self._at(self._group.source), self._group.moves
-        automatic = [each for each in self.messages - self._resumed if moves[each].is_automatic]
+        automatic = [each for each in self.messages - self.resumed if moves[each].is_automatic]
         for summary in summaries(self._library, automatic):
             if summary.flagged:
                 self.troubles[summary.id] = Refused(_MARKED, is_final=True)
@@ -255,12 +262,12 @@ class _Attempt:
         """Has the target hold each message too. A copy that a filing put beside its twin goes back."""
         at, held = self._at(source.folder), self.held_in(self._group.target)
         wanted = {uid: copy for uid, copy in originals.items() if at[uid] not in held}
-        brought: dict[int, Copy] = {}
-        for uid, copy in () if self._run.backend.has_labels else wanted.items():
-            twins = outbox.twins_before(self._library, self._group.moves[at[uid]].row)
-            # If its twin has since been replaced by it, it now stands for both.
-            if twins is not None and uid not in twins and (not twins or twins & wanted.keys()):
-                brought[uid] = copy
+        uids_of = defaultdict(list)
+        for uid in sorted(wanted):
+            uids_of[at[uid]].append(uid)
+        brought = {
+            uid: wanted[uid] for message, uids in uids_of.items() for uid in self._brought(message, uids)
+        }
         going_back = {at[uid] for uid in brought}
         copied = {uid: copy for uid, copy in wanted.items() if at[uid] not in going_back}
         self._transfer(source, copied, before, move=False)
@@ -268,6 +275,29 @@ class _Attempt:
             self._transfer(source, brought, before, move=True)
         elif brought:
             self._copy_and_remove(source, brought, before, set())
+
+    def _brought(self, message: int, uids: list[int]) -> list[int]:
+        """Picks the copies that an undo moves back. With none, one copy stands for two, and is copied."""
+        undone = outbox.undone_move(self._library, self._group.moves[message].row)
+        if undone is None or self._run.backend.has_labels:
+            return []
+        if len(uids) == 1:
+            is_last = len(remote.locations_of(self._library, message)) == 1
+            return [] if undone.replaced_twin or (is_last and undone.twins) else uids
+        others = [uid for uid in uids if uid not in undone.twins]
+        return others if 0 < len(others) < len(uids) else uids[-1:]
+
+    def _without_mere_labels(
+        self, source: Mailbox, target: Mailbox, originals: dict[int, Copy]
+    ) -> dict[int, Copy]:
+        """Takes Proton's label off the messages that the target holds already, and returns the others."""
+        if not folder_by_id(self._library, source.folder, even_removed=True).is_label:
+            return originals
+        at = {uid: message for uid, message in self._at(source.folder).items() if uid in originals}
+        pairs = identical_copies(self._run, source, at, target, self._at(target.folder))
+        self.touched |= {at[uid] for uid in pairs}
+        remove_copies(self._run, source, target, pairs)
+        return {uid: copy for uid, copy in originals.items() if uid not in pairs}
 
     def _transfer(
         self, source: Mailbox, originals: dict[int, Copy], before: Backlog, *, move: bool
@@ -354,10 +384,10 @@ class _Attempt:
     def _remove_surplus(self, twins: set[int]) -> None:
         """Leaves one copy of each message whose move was interrupted: the one that has come furthest."""
         run, (source, target) = self._run, self._group[:2]
-        places = self._moved_on() if self._resumed and not run.backend.can_move else defaultdict(list)
+        places = self._moved_on() if self.resumed and not run.backend.can_move else defaultdict(list)
         for folder, at in (
-            (target, self._new_in_target(self._resumed, twins)),
-            (source, self._at(source, self._resumed)),
+            (target, self._new_in_target(self.resumed, twins)),
+            (source, self._at(source, self.resumed)),
         ):
             for uid, message in at.items():
                 places[message].append((folder, uid))
@@ -381,18 +411,21 @@ class _Attempt:
         run, library = self._run, self._library
         others = {each.folder: each for each in run.mailboxes() if each.folder not in self._group[:2]}
         for mailbox in self._reader.changed_mailboxes(list(others.values())):
-            with suppress(Refused):
+            try:
                 self._reader.read(mailbox, at_most=_WORTH_WAITING_FOR)
+            except Refused as error:  # The copy may be in there, which is worth waiting for a little.
+                refusals = max(self._group.moves[message].refusals for message in self.resumed)
+                if not error.is_final and refusals < _MAX_REFUSALS_IN_THE_WAY:
+                    raise
         # A copy in the trash may have been thrown away for being a double, so it replaces no other.
         lasting = {
             each.folder for each in others.values() if each.role not in (Role.ALL, Role.TRASH, Role.JUNK)
         }
         found = defaultdict(list)
-        for message in self._resumed:
-            new = (
-                lasting - placements_of(library, message).keys() - outbox.folders_on_the_way(library, message)
-            )
-            found[message] = [place for place in remote.locations_of(library, message) if place[0] in new]
+        for message in self.resumed:
+            now, at_first = remote.locations_of(library, message), self._at_first[message]
+            if len(now) > len(at_first):
+                found[message] = [place for place in now if place not in at_first and place[0] in lasting]
         return found
 
     def _take_back(self, source: Mailbox, target: Mailbox, pairs: dict[int, int]) -> None:
@@ -408,7 +441,9 @@ class _Attempt:
         """Lets the copy that was filed replace an identical one that the folder held already."""
         old = {uid: message for uid, message in self._at(target.folder).items() if uid in twins}
         new = self._new_in_target(self.doubled - self.held_in(self._group.source), twins)
-        remove_copies(self._run, target, target, identical_copies(self._run, target, old, target, new))
+        pairs = identical_copies(self._run, target, old, target, new)
+        outbox.record_replaced_twins(self._library, (self._group.moves[old[uid]] for uid in pairs))
+        remove_copies(self._run, target, target, pairs)
 
 
 def _paired_by_looks(originals: dict[int, Copy], copies: dict[int, Copy]) -> dict[int, int]:

@@ -10,7 +10,7 @@ from mailassist.services.accounts import account_lock, server_of
 from mailassist.services.automatic import AutomaticFiler, Suggest
 from mailassist.services.sync.events import SyncReport
 from mailassist.services.sync.folders import FolderKeeper
-from mailassist.services.sync.reading import Backlog, Reader, Run
+from mailassist.services.sync.reading import Backlog, Reader, SyncRun
 from mailassist.services.sync.sending import Sender
 from mailassist.sources.backend import Backend
 from mailassist.sources.imap.backend import ImapBackend
@@ -57,7 +57,7 @@ class Syncer:
         library, account = self._library, self._account
         progress("Connecting", 0, 0)
         self._backend.connect()  # This may wait for a password, so it is outside the lock.
-        run = Run(library, account, self._backend, progress)
+        run = SyncRun(library, account, self._backend, progress)
         with account_lock(library, account, progress):
             if server_of(library, account) != self._backend.server:
                 raise SignInFailed("The account's settings have changed. Start the sync again.")
@@ -84,7 +84,7 @@ class Syncer:
 class _Sweep:
     """Goes over an account's folders, in the order that makes suggestions useful soonest."""
 
-    def __init__(self, run: Run) -> None:
+    def __init__(self, run: SyncRun) -> None:
         self._run, self._reader, self._folders = run, Reader(run), FolderKeeper(run)
         self.sender = Sender(run, self._reader, self._folders)
         self.retried: set[int] = set()  # The messages skipped in these folders are tried again.

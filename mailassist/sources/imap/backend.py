@@ -13,7 +13,7 @@ from mailassist.sources.imap.credentials import Credentials
 from mailassist.sources.imap.fetching import Fetcher, flags_in
 from mailassist.sources.imap.mailboxes import INBOX_NAME, Layout, look, read_layout, survey
 from mailassist.sources.imap.server import Refused
-from mailassist.sources.imap.session import Session, Status
+from mailassist.sources.imap.session import MAX_UIDS, Session, Status
 
 
 class ImapBox(Fetcher):
@@ -52,6 +52,7 @@ class ImapBox(Fetcher):
 
 
 class ImapBackend:
+    at_once = MAX_UIDS
     why_folders_stay: str | None = None
 
     def __init__(self, credentials: Credentials) -> None:

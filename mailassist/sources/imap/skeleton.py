@@ -16,13 +16,13 @@ LARGE_BYTES = 256 * 1024
 _SMALL_PART_BYTES = 32 * 1024
 
 
-class Node(NamedTuple):
+class BodyPart(NamedTuple):
     header: str  # the names of its sections
     body: str
     size: int
     is_text: bool
     boundary: bytes  # empty when its one child is a forwarded message
-    children: list["Node"]
+    children: list["BodyPart"]
 
     @property
     def wanted_bytes(self) -> int:
@@ -30,13 +30,13 @@ class Node(NamedTuple):
             return min(self.size, MAX_TEXT_BYTES)
         return self.size if self.size <= _SMALL_PART_BYTES else 0
 
-    def walk(self) -> Iterator["Node"]:
+    def walk(self) -> Iterator["BodyPart"]:
         yield self
         for child in self.children:
             yield from child.walk()
 
 
-def read_structure(structure: Any, number: str = "", is_message: bool = True) -> Node:
+def read_structure(structure: Any, number: str = "", is_message: bool = True) -> BodyPart:
     """From imapclient's BODYSTRUCTURE. `number` is the part's, or that of the part holding the message."""
     prefix = f"{number}." if number else ""
     header, body = (f"{prefix}HEADER", f"{prefix}TEXT") if is_message else (f"{prefix}MIME", number)
@@ -45,44 +45,44 @@ def read_structure(structure: Any, number: str = "", is_message: bool = True) ->
         children = [read_structure(part, f"{prefix}{index}", is_message=False) for index, part in parts]
         names, values = structure[2][::2], structure[2][1::2]
         boundary = values[[name.lower() for name in names].index(b"boundary")]
-        return Node(
+        return BodyPart(
             header, body, 0, False, boundary if isinstance(boundary, bytes) else b"%d" % boundary, children
         )
     kind = b"/".join(structure[:2]).lower()
     if kind == b"message/rfc822" and structure[5].lower() in (b"7bit", b"8bit", b"binary"):
         forwarded = read_structure(BodyData.create(structure[8]), f"{prefix}1" if is_message else number)
-        return Node(header, body, 0, False, b"", [forwarded])
+        return BodyPart(header, body, 0, False, b"", [forwarded])
     is_text = kind in (b"text/plain", b"text/html")
     disposition = structure[9] if is_text and len(structure) > 9 else None
     is_attached = isinstance(disposition, tuple) and disposition[0].lower() == b"attachment"
-    return Node(header, body, int(structure[6]), is_text and not is_attached, b"", [])
+    return BodyPart(header, body, int(structure[6]), is_text and not is_attached, b"", [])
 
 
-def is_worth_trimming(root: Node) -> bool:
-    return sum(node.size - node.wanted_bytes for node in root.walk()) > LARGE_BYTES
+def is_worth_trimming(root: BodyPart) -> bool:
+    return sum(part.size - part.wanted_bytes for part in root.walk()) > LARGE_BYTES
 
 
-def items_to_fetch(root: Node) -> list[str]:
-    headers = [f"BODY.PEEK[{node.header}]" for node in root.walk()]
+def items_to_fetch(root: BodyPart) -> list[str]:
+    headers = [f"BODY.PEEK[{part.header}]" for part in root.walk()]
     return headers + [
-        f"BODY.PEEK[{node.body}]" + (f"<0.{node.wanted_bytes}>" if node.wanted_bytes < node.size else "")
-        for node in root.walk()
-        if node.wanted_bytes
+        f"BODY.PEEK[{part.body}]" + (f"<0.{part.wanted_bytes}>" if part.wanted_bytes < part.size else "")
+        for part in root.walk()
+        if part.wanted_bytes
     ]
 
 
-def assemble(node: Node, fetched: dict[bytes, Any]) -> bytes:
-    header = (fetched[f"BODY[{node.header}]".encode()] or b"").rstrip(b"\r\n")
-    if node.children and not node.boundary:
-        body = assemble(node.children[0], fetched)
-    elif node.children:
-        mark = b"--" + node.boundary
-        body = b"".join(b"%s\r\n%s\r\n" % (mark, assemble(child, fetched)) for child in node.children)
+def assemble(part: BodyPart, fetched: dict[bytes, Any]) -> bytes:
+    header = (fetched[f"BODY[{part.header}]".encode()] or b"").rstrip(b"\r\n")
+    if part.children and not part.boundary:
+        body = assemble(part.children[0], fetched)
+    elif part.children:
+        mark = b"--" + part.boundary
+        body = b"".join(b"%s\r\n%s\r\n" % (mark, assemble(child, fetched)) for child in part.children)
         body += mark + b"--\r\n"
-    elif node.wanted_bytes:
-        key = f"BODY[{node.body}]".encode()
-        body = fetched[key + b"<0>" if node.wanted_bytes < node.size else key] or b""
+    elif part.wanted_bytes:
+        key = f"BODY[{part.body}]".encode()
+        body = fetched[key + b"<0>" if part.wanted_bytes < part.size else key] or b""
     else:
         # The size keeps messages apart that differ only in what was left out.
-        body = b"%d" % node.size if node.size else b""
+        body = b"%d" % part.size if part.size else b""
     return (header + b"\r\n" if header else b"") + b"\r\n" + body

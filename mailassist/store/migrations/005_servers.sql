@@ -45,8 +45,8 @@ CREATE VIEW live_locations AS SELECT locations.* FROM locations JOIN mailboxes U
 
 ALTER TABLE leftovers RENAME TO removals;
 ALTER TABLE moves ADD COLUMN refusals INTEGER NOT NULL DEFAULT 0;
--- JSON: the UIDs at which the target held the message before this move.
-ALTER TABLE moves ADD COLUMN twins TEXT;
+ALTER TABLE moves ADD COLUMN copies TEXT;  -- JSON: each [folder, UID] of the message when the move was first tried
+ALTER TABLE moves ADD COLUMN replaced_twin INTEGER NOT NULL DEFAULT 0;  -- so undo has to make a copy
 
 -- Marks that the user has made and a server has yet to confirm.
 CREATE TABLE flag_changes (
