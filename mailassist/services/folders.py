@@ -185,6 +185,7 @@ def rename_branch(library: Library, account: int, old_path: str, new_path: str) 
             raise UserError("That folder no longer exists. Choose another.")
         if new_path == old_path:
             return None
+        new_paths = {each.id: new_path + each.path[len(old_path) :] for each in branch}
         if _is_remote(library, account):
             if any(mailbox_of(library, each.id) for each in branch):
                 _require(why_folders_stay(library, account))
@@ -192,7 +193,11 @@ def rename_branch(library: Library, account: int, old_path: str, new_path: str) 
                 _require(_why_fixed(top, folders))
             if new_path.startswith(f"{old_path}/"):
                 raise UserError("A server cannot move a folder into itself. Choose another place.")
-        return _rename(library, account, {each.id: new_path + each.path[len(old_path) :] for each in branch})
+            # Undo would have the server take the heading's other folders along.
+            headings = {parent for each in folders for parent in _with_parents(each.path)[:-1]}
+            if taken := headings & set(new_paths.values()):
+                raise UserError(f"There are already folders under {min(taken)!r}. Choose another name.")
+        return _rename(library, account, new_paths)
 
 
 def merge_folder(library: Library, folder: Folder, into: Folder, progress: Progress = silent) -> Batch:

@@ -179,7 +179,7 @@ def fail_move(library: Library, row: int, reason: str) -> None:
 
 def start_next_folder_change(library: Library, account: int) -> OpenFolderChange | None:
     """Commits the oldest open change as started, unless it is a deletion that still waits for moves."""
-    if not has_open_folder_changes(library, account):
+    if not library.value(f"SELECT 1 FROM {_OPEN_CHANGES} AND account = ? LIMIT 1", account):
         return None
     with library.transaction():
         row = library.db.execute(
@@ -198,12 +198,25 @@ def start_next_folder_change(library: Library, account: int) -> OpenFolderChange
         return change
 
 
-def has_open_folder_changes(library: Library, account: int) -> bool:
-    return bool(library.value(f"SELECT 1 FROM {_OPEN_CHANGES} AND account = ? LIMIT 1", account))
+def path_to_create(library: Library, folder: int) -> str | None:
+    """Returns the path that a new folder has at this point of the journal, or None if it is too early."""
+    is_early = library.value(
+        f"""SELECT 1 FROM {_OPEN_CHANGES} AND account = (SELECT account FROM folders WHERE id = ?1)
+            AND batch < (SELECT min(batch) FROM {_OPEN_MOVES} AND target = ?1)""",
+        folder,
+    )
+    then = library.value(f"SELECT old_path FROM {_OPEN_CHANGES} AND folder = ? ORDER BY change.id", folder)
+    return None if is_early else then or library.value("SELECT path FROM folders WHERE id = ?", folder)
 
 
 def finish_folder_change(library: Library, change: OpenFolderChange) -> None:
     _set_change_state(library, change, "done")
+
+
+def postpone_folder_change(library: Library, change: OpenFolderChange) -> None:
+    """Keeps a change for later, and lets undo cancel it again."""
+    update = "UPDATE folder_changes SET state = 'pending' WHERE id = ? AND state = 'started'"
+    library.db.execute(update, (change.row,))
 
 
 def fail_folder_change(

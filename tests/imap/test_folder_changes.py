@@ -123,6 +123,15 @@ def test_a_refused_rename_is_kept_unless_that_is_final(account, library, answer,
     assert settled(account) == {path: "a"}
 
 
+def test_undo_cancels_a_rename_that_the_server_keeps_refusing(account, library):
+    account.fill({"Work": ""}).sync()
+    rename_folder(library, folder(library, "Work"), "Job")
+    account.wire.before = lambda command: "NO Odd" if command.startswith("RENAME") else None
+    assert account.sync().postponed == 1
+    filing.undo(library)
+    assert outbox.counts(library) == (0, 0)
+
+
 def test_the_line_is_cut_after_every_command_of_a_rename(account, library):
     account.fill({"N0": "a", "N0/Sub": "b"}).sync()
     ids = {each.id for each in all_folders(library)}

@@ -80,6 +80,9 @@ def test_a_servers_own_folders_stay_and_none_goes_into_itself(library):
         rename_folder(library, work, "Work/Past")
     with pytest.raises(UserError, match="rely on"):
         rename_folder(library, trash, "Job")
+    make(library, "Home/Garden", remote=True)
+    with pytest.raises(UserError, match="already folders under 'Home'"):
+        rename_folder(library, work, "Home")
     assert limits_of(library, binned)[:3] == (None, None, None)
 
 

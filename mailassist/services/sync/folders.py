@@ -69,11 +69,13 @@ class FolderKeeper:
             raise Refused("The server does not list the folder at present.")
         if remote.mailbox_of(library, folder):
             raise Refused("The folder has been deleted on the server. Choose another.", is_final=True)
-        name = self._listing().name_for(folders.folder_by_id(library, folder, even_removed=True).path)
+        path = outbox.path_to_create(library, folder)
+        if path is None:
+            raise Refused("An earlier change to the folders has yet to reach the server.")
+        name = self._listing().name_for(path)
         if name in self._names:
             raise Refused(
-                "The server takes this name for that of another folder. Choose another name.",
-                is_final=not outbox.has_open_folder_changes(library, run.account),
+                "The server takes this name for that of another folder. Choose another name.", is_final=True
             )
         try:
             run.backend.create(name)
@@ -114,6 +116,8 @@ class FolderKeeper:
                     with run.reporting_failures():
                         outbox.fail_folder_change(library, change, str(error), below)
                 else:
+                    with library.transaction():
+                        outbox.postpone_folder_change(library, change)
                     self._is_put_off = True
                     run.report.postponed += 1
                     run.report.note(f"The change to {change.old_path} is kept for the next sync. {error}")

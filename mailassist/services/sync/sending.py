@@ -59,6 +59,7 @@ class Sender:
             library, account, self._put_off | self.missing, self._run.backend.at_once
         ):
             self._send(group, everything_read)
+            self._folders.send_changes()  # A deletion may have been waiting for these moves.
         self._folders.send_changes()
         self._seen_open = outbox.newest_open(library, account)
 
