@@ -12,7 +12,8 @@ from mailassist.sources.imap.fetching import Fetcher
 from mailassist.sources.imap.server import Refused
 from mailassist.sources.imap.session import Session
 from mailassist.store.library import Library
-from mailassist.store.mail import original, summaries
+from mailassist.store.mail import original, summaries, update_rows
+from mailassist.store.parsing import rows_of
 from mailassist.store.remote import locations_of, mailboxes_of, make_whole, trimmed_sizes
 
 
@@ -39,7 +40,11 @@ def fetch_whole(
                     problems[message.id] = f"It stays on the server, since {TOO_LARGE}. Use your mail client."
                     continue
                 try:
-                    make_whole(library, message.id, _download(library, session, message))
+                    raw = _download(library, session, message)
+                    rows = rows_of(raw, message.date)  # A large winmail.dat or S/MIME part holds the text.
+                    with library.transaction():
+                        make_whole(library, message.id, raw)
+                        update_rows(library, {message.id: rows})
                 except Refused as error:
                     problems[message.id] = str(error)
     return problems

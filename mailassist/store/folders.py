@@ -104,6 +104,11 @@ def show_folder(library: Library, folder: int) -> None:
     """Brings a removed folder back, and cancels its deletion on the server if that is still open."""
     library.db.execute("UPDATE folders SET removed_at = NULL, merged_into = NULL WHERE id = ?", (folder,))
     library.db.execute(
+        """UPDATE mailboxes SET uncertain = 1 WHERE folder = ?1 AND EXISTS (
+               SELECT 1 FROM folder_changes WHERE folder = ?1 AND kind = 'delete' AND state = 'started')""",
+        (folder,),
+    )
+    library.db.execute(
         """UPDATE folder_changes SET state = 'cancelled'
            WHERE folder = ? AND kind = 'delete' AND state IN ('pending', 'started')""",
         (folder,),

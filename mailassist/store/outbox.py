@@ -230,7 +230,9 @@ def fail_folder_change(
             (reason, change.row),
         )
     if change.kind is Change.DELETE:
+        _set_change_state(library, change, "failed")
         show_folder(library, change.folder)
+        return
     renames = library.db.execute(
         f"""SELECT change.id, account, folder, old_path, path = new_path FROM {_OPEN_CHANGES}
             AND kind = 'rename' AND batch = (SELECT batch FROM folder_changes WHERE id = ?)
@@ -241,7 +243,6 @@ def fail_folder_change(
         library.db.execute("UPDATE folder_changes SET state = 'failed' WHERE id = ?", (row,))
         if is_latest:
             set_path(library, folder, free_path(library, account, old_path))
-    _set_change_state(library, change, "failed")
 
 
 def pending_moves(library: Library) -> list[ListedMove]:

@@ -58,7 +58,7 @@ def _mailbox(row: Sequence[Any]) -> Mailbox:
     return Mailbox(folder, path, role and Role(role), name, validity, status, bool(gone), listed_role)
 
 
-def save_mailbox(library: Library, folder: int, name: str) -> None:
+def save_mailbox(library: Library, folder: int, name: str, *, uncertain: bool = False) -> None:
     """Records the name by which the server has a folder. A mailbox that is gone gives the name up."""
     library.db.execute(
         """UPDATE mailboxes SET name = name || ' (gone ' || folder || ')' WHERE name = ?2 AND gone
@@ -66,10 +66,16 @@ def save_mailbox(library: Library, folder: int, name: str) -> None:
         (folder, name),
     )
     library.db.execute(
-        """INSERT INTO mailboxes (folder, name) VALUES (?1, ?2)
-           ON CONFLICT (folder) DO UPDATE SET name = ?2, gone = 0""",
-        (folder, name),
+        """INSERT INTO mailboxes (folder, name, uncertain) VALUES (?1, ?2, ?3)
+           ON CONFLICT (folder) DO UPDATE SET name = ?2, gone = 0, uncertain = ?3""",
+        (folder, name, uncertain),
     )
+
+
+def uncertain_mailboxes(library: Library, account: int) -> dict[int, str]:
+    """Returns, by folder, the names of those whose creation or deletion was interrupted."""
+    query = "SELECT folder, name FROM mailboxes JOIN folders ON id = folder WHERE uncertain AND account = ?"
+    return dict(library.db.execute(query, (account,)))
 
 
 def is_name_taken(library: Library, account: int, name: str) -> bool:

@@ -36,6 +36,12 @@ class FolderKeeper:
         """Lists the server's folders. The user's renames go first, as one may be done but unrecorded."""
         run, library = self._run, self._library
         self._list()
+        for folder, name in remote.uncertain_mailboxes(library, run.account).items():
+            with library.transaction():
+                if name in self._names:
+                    remote.save_mailbox(library, folder, name)
+                else:
+                    remote.delete_mailbox(library, folder)
         if self.send_changes():
             self._list()
         layout = self._listing()
@@ -73,18 +79,18 @@ class FolderKeeper:
         if path is None:
             raise Refused("An earlier change to the folders has yet to reach the server.")
         name = self._listing().name_for(path)
-        if name in self._names:
+        if name in self._names or remote.is_name_taken(library, run.account, name):
             raise Refused(
                 "The server takes this name for that of another folder. Choose another name.", is_final=True
             )
+        with library.transaction():
+            remote.save_mailbox(library, folder, name, uncertain=True)
         try:
             run.backend.create(name)
-        except Refused as refusal:
-            try:
-                run.backend.look(name)  # Another client may just have made it, or the list left it out.
-            except Refused:
-                raise refusal from None
-            if name.casefold() in {other.casefold() for other in (*self._names, *self._listing().left_out)}:
+        except Refused:
+            if not self._is_unlisted_folder(name):
+                with library.transaction():
+                    remote.delete_mailbox(library, folder)
                 raise
         self._names.add(name)
         with library.transaction():
@@ -166,6 +172,15 @@ class FolderKeeper:
     def _is_below(self, name: str, parent: Mailbox) -> bool:
         delimiter = self._listing().delimiter
         return bool(delimiter) and name.startswith(parent.name + delimiter)
+
+    def _is_unlisted_folder(self, name: str) -> bool:
+        """Another client may just have made it. A heading, or another spelling of a name, does not count."""
+        if name.casefold() in {other.casefold() for other in (*self._names, *self._listing().left_out)}:
+            return False
+        with suppress(Refused):
+            self._run.backend.look(name)
+            return True
+        return False
 
     def _is_gone(self, unlisted: Mailbox) -> bool:
         """A mailbox that can still be opened was only left out of the list."""

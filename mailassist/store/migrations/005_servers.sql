@@ -33,6 +33,8 @@ ALTER TABLE mailboxes ADD COLUMN listed_role TEXT;
 UPDATE mailboxes SET listed_role = 'archive' WHERE folder IN (SELECT id FROM folders WHERE role = 'archive');
 
 ALTER TABLE mailboxes ADD COLUMN refusals INTEGER NOT NULL DEFAULT 0;  -- syncs in a row that could not read it
+-- Set while it is unknown whether the server has carried out its creation, or a deletion since withdrawn.
+ALTER TABLE mailboxes ADD COLUMN uncertain INTEGER NOT NULL DEFAULT 0;
 CREATE INDEX mailboxes_by_name ON mailboxes (name);
 
 -- Each copy's own flags. Forgetting the statuses has the next sync read them.
