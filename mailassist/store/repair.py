@@ -293,7 +293,7 @@ class _Builder:
             db.execute(update, (otherwise, json.dumps(list(allowed))))
         for table, column in (("settings", "value"), ("gone", "tags"), ("folder_changes", "pins")):
             db.execute(f"DELETE FROM {table} WHERE NOT json_valid({column})")
-        db.execute("UPDATE moves SET twins = NULL WHERE NOT json_valid(twins)")
+        db.execute("UPDATE moves SET copies = NULL WHERE NOT json_valid(copies)")
         db.execute("DELETE FROM gone WHERE message IN (SELECT message FROM live_locations)")
         self._drop_orphans()
         self._restore_placements(library)
