@@ -116,9 +116,9 @@ def account_lock(library: Library, account: int, progress: Progress = silent) ->
 def _open_inbox(credentials: Credentials) -> None:
     # imapclient would slow the start of the commands that talk to no server.
     from mailassist.sources.imap.mailboxes import INBOX_NAME, read_layout
-    from mailassist.sources.imap.session import Session
+    from mailassist.sources.imap.session import ImapSession
 
-    with Session(credentials, keeps_secret=False) as session:
+    with ImapSession(credentials, keeps_secret=False) as session:
         try:
             read_layout(session)
             if size := session.open(INBOX_NAME).size:

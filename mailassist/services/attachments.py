@@ -10,7 +10,7 @@ from mailassist.sources.backend import header_fingerprint
 from mailassist.sources.imap.credentials import Credentials
 from mailassist.sources.imap.fetching import Fetcher
 from mailassist.sources.imap.server import Refused
-from mailassist.sources.imap.session import Session
+from mailassist.sources.imap.session import ImapSession
 from mailassist.store.library import Library
 from mailassist.store.mail import original, summaries, update_rows
 from mailassist.store.parsing import rows_of
@@ -32,7 +32,7 @@ def fetch_whole(
     messages = summaries(library, sizes)
     problems, done = {}, 0
     for account in sorted({message.account for message in messages}):
-        with Session(credentials(account) or credentials_for(library, account)) as session:
+        with ImapSession(credentials(account) or credentials_for(library, account)) as session:
             for message in (each for each in messages if each.account == account):
                 progress("Fetching attachments", done, sum(sizes.values()))
                 done += sizes[message.id]
@@ -50,7 +50,7 @@ def fetch_whole(
     return problems
 
 
-def _download(library: Library, session: Session, message: Summary) -> bytes:
+def _download(library: Library, session: ImapSession, message: Summary) -> bytes:
     known = mailboxes_of(library, message.account)
     reasons = ["It is no longer where the last sync saw it. Sync, and try again."]
     for folder, uid in locations_of(library, message.id):

@@ -7,7 +7,7 @@ from mailassist.records import CheckedFolder, Diagnosis, Role
 from mailassist.sources.imap.credentials import Credentials
 from mailassist.sources.imap.mailboxes import INBOX_NAME, Layout, read_layout
 from mailassist.sources.imap.server import Refused, Throttled, Unreachable
-from mailassist.sources.imap.session import Session
+from mailassist.sources.imap.session import ImapSession
 from mailassist.sources.live_maildir import Maildir
 
 
@@ -15,7 +15,7 @@ def check_account(credentials: Credentials, progress: Progress = silent) -> Diag
     """Raises a UserError if it cannot get as far as listing the folders."""
     if credentials.server.maildir:
         return _check_maildir(Maildir(credentials.server))
-    with Session(credentials) as session:
+    with ImapSession(credentials) as session:
         progress("Connecting", 0, 0)
         greeting, offered = session.greeting, sorted(session.capabilities)
         layout = read_layout(session)
@@ -57,7 +57,7 @@ def _check_maildir(maildir: Maildir) -> Diagnosis:
     return Diagnosis("a Maildir", [], folders, list(filter(None, [maildir.why_folders_stay])), faults)
 
 
-def _try_download(session: Session, size: int) -> list[str]:
+def _try_download(session: ImapSession, size: int) -> list[str]:
     try:
         newest = sorted(session.search(size)) if size else []
         found = session.fetch(newest, ["BODY.PEEK[HEADER]"])
@@ -68,7 +68,7 @@ def _try_download(session: Session, size: int) -> list[str]:
     return ["The server sent nothing for the inbox's newest message."]
 
 
-def _limits(session: Session, layout: Layout) -> Iterator[str]:
+def _limits(session: ImapSession, layout: Layout) -> Iterator[str]:
     roles = {each.role for each in layout.mailboxes}
     if not session.offers("MOVE") and not session.offers("UIDPLUS"):
         yield "Without MOVE and UIDPLUS, a filed message's original stays until your mail client expunges it."

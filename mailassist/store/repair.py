@@ -112,7 +112,8 @@ def _is_vouched_for(path: str | bytes | int, row: Row, on_server: dict[int, str]
     """Tells whether something besides its index speaks for an import's or a folder's path."""
     if not isinstance(path, str):
         return isinstance(path, bytes) and os.path.lexists(path)
-    is_named_so = on_server.get(row["id"], "").lower().endswith(path.rpartition("/")[2].lower())
+    name = on_server.get(row["id"], "").replace("INBOX", "Inbox")
+    is_named_so = path in (name, name.removeprefix("Inbox.").replace(".", "/"))
     return is_named_so or path in (row.get("imported_as"), row["copy"].get("imported_as"))
 
 

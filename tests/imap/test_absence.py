@@ -6,7 +6,7 @@ from mailassist.records import Chooser
 from mailassist.services import filing
 from mailassist.services.tags import add_tag, tagged_ids
 from mailassist.sources.imap.backend import ImapBackend
-from mailassist.sources.imap.session import Session
+from mailassist.sources.imap.session import ImapSession
 from mailassist.store import gone, outbox, tags
 from mailassist.store.cache import Cache
 from mailassist.store.folders import all_folders, pin, pins, set_excluded
@@ -126,7 +126,7 @@ def test_after_thirty_days_nothing_of_it_remains(account, library, command):
 def test_mail_that_slides_out_of_a_limited_view_is_not_gone(new_account, monkeypatch):
     account = new_account("old").fill({"Inbox": "a b c"})
     account.sync()
-    monkeypatch.setattr(Session, "visible_limit", 3)
+    monkeypatch.setattr(ImapSession, "visible_limit", 3)
     account.move_elsewhere("a", "Inbox", None)
     account.other.expunge()
     assert account.fill({"Inbox": "d"}).sync().removed == 0

@@ -9,7 +9,7 @@ from mailassist.errors import UserError
 from mailassist.records import Role
 from mailassist.services import filing
 from mailassist.services.folders import limits_of
-from mailassist.sources.imap.session import Session
+from mailassist.sources.imap.session import ImapSession
 from mailassist.store import outbox
 from tests.imap.accounts import with_attachment
 from tests.mailboxes import folder, mail, paths_of
@@ -134,7 +134,7 @@ def test_nothing_is_filed_in_a_view(account, library):
 
 
 def test_on_proton_a_label_is_added_and_stays_through_a_filing(account, library, monkeypatch):
-    monkeypatch.setattr(Session, "is_proton", True)
+    monkeypatch.setattr(ImapSession, "is_proton", True)
     account.fill({"Inbox": "a", "Labels/Red": "", "Folders/Work": ""}).sync()
     account.file("a", "Labels/Red")
     assert paths_of(library, account.message("a")) == ["Inbox", "Labels/Red"]

@@ -3,7 +3,7 @@ import pytest
 from mailassist.services.accounts import credentials_for, save_account
 from mailassist.sources.imap import oauth
 from mailassist.sources.imap.server import Server, SignInFailed, Throttled, Unreachable
-from mailassist.sources.imap.session import Session
+from mailassist.sources.imap.session import ImapSession
 from tests.imap.dovecot import HOST
 
 SCOPES = {"google": oauth.GOOGLE_SCOPE, "microsoft": oauth.MICROSOFT_SCOPE}
@@ -65,7 +65,7 @@ def test_a_service_out_of_reach_is_no_reason_to_sign_in_again(library, server, i
     ],
 )
 def test_a_service_in_trouble_does_not_sign_the_user_out(library, server, identity, status, answer, seconds):
-    session = Session(credentials_for(library, add(library, server).id))
+    session = ImapSession(credentials_for(library, add(library, server).id))
     for methods in (["GET", "POST"], ["POST"]):
         identity.trouble = dict.fromkeys(methods, (status, answer))
         with pytest.raises(Throttled, match="not working for now") as raised:

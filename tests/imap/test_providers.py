@@ -14,7 +14,7 @@ from mailassist.sources.imap import providers
 from mailassist.sources.imap.credentials import Credentials
 from mailassist.sources.imap.mailboxes import read_layout
 from mailassist.sources.imap.server import Refused, Server, SignInFailed, Throttled, Unreachable
-from mailassist.sources.imap.session import Session
+from mailassist.sources.imap.session import ImapSession
 from mailassist.store.accounts import all_accounts
 from tests.imap.dovecot import HOST, PASSWORD, make_certificate
 from tests.imap.wire import LoopbackServer
@@ -33,7 +33,7 @@ class Scripted(LoopbackServer):
         server = Server(
             HOST, "ana@example.org", self.port, ca_file=str(self.certificate), keyring_entry="ana", **settings
         )
-        return Session(Credentials(server, lambda question: PASSWORD), keeps_secret=False)
+        return ImapSession(Credentials(server, lambda question: PASSWORD), keeps_secret=False)
 
     def talk(self, connection):
         connection.sendall(f"* {self.greeting}\r\n".encode())

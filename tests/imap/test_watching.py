@@ -12,7 +12,7 @@ from mailassist.services.automatic import Precision, measure_precision, set_auto
 from mailassist.services.sync import watcher as watching
 from mailassist.services.sync.events import State
 from mailassist.services.sync.watcher import Watcher
-from mailassist.sources.imap.session import Session
+from mailassist.sources.imap.session import ImapSession
 from mailassist.store.folders import pin
 from mailassist.store.lessons import filed_ids
 from tests.imap.accounts import new_mail
@@ -98,7 +98,7 @@ def test_a_move_that_is_put_off_is_tried_ever_more_slowly_and_then_arrives(accou
 
 
 def test_a_server_that_keeps_announcing_nothing_makes_no_spin(account, watch, waits, monkeypatch):
-    monkeypatch.setattr(Session, "idle", lambda *_: None)
+    monkeypatch.setattr(ImapSession, "idle", lambda *_: None)
     monkeypatch.setattr(watching, "INBOX_SECONDS", 30)
     watch(account)
     eventually(lambda: len(waits) >= 6)

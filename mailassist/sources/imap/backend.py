@@ -13,7 +13,7 @@ from mailassist.sources.imap.credentials import Credentials
 from mailassist.sources.imap.fetching import Fetcher, flags_in
 from mailassist.sources.imap.mailboxes import INBOX_NAME, Layout, look, read_layout, survey
 from mailassist.sources.imap.server import Refused
-from mailassist.sources.imap.session import MAX_UIDS, Session, Status
+from mailassist.sources.imap.session import MAX_UIDS, ImapSession, Status
 
 
 class ImapBox(Fetcher):
@@ -56,7 +56,7 @@ class ImapBackend:
     why_folders_stay: str | None = None
 
     def __init__(self, credentials: Credentials) -> None:
-        self.server, self._session = credentials.server, Session(credentials)
+        self.server, self._session = credentials.server, ImapSession(credentials)
 
     def __enter__(self) -> Self:
         return self

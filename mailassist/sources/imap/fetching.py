@@ -9,7 +9,7 @@ from mailassist.records import Flags
 from mailassist.sources.backend import Copy, Fetched, OnSkip, Outline, flags_from, header_fingerprint
 from mailassist.sources.imap import skeleton
 from mailassist.sources.imap.server import Refused, Unreachable
-from mailassist.sources.imap.session import Renumbered, Session
+from mailassist.sources.imap.session import ImapSession, Renumbered
 
 Result = TypeVar("Result")
 
@@ -19,7 +19,7 @@ _MAX_SECTIONS = 200  # This keeps the command short.
 class Fetcher:
     """Reads one mailbox. A message that fails is reported to `on_skip` and left out of the result."""
 
-    def __init__(self, session: Session, name: str, validity: int, on_skip: OnSkip) -> None:
+    def __init__(self, session: ImapSession, name: str, validity: int, on_skip: OnSkip) -> None:
         self._session, self._name, self._validity, self._on_skip = session, name, validity, on_skip
 
     def existing(self, uids: Collection[int]) -> set[int]:

@@ -9,7 +9,7 @@ from mailassist.mail.headers import one_line
 from mailassist.mail.roles import folded, role_of
 from mailassist.records import Role
 from mailassist.sources.imap.server import Refused, Unreachable
-from mailassist.sources.imap.session import Session, Status
+from mailassist.sources.imap.session import ImapSession, Status
 from mailassist.sources.names import INBOX, from_modified_utf7, to_modified_utf7
 
 INBOX_NAME = "INBOX"
@@ -71,7 +71,7 @@ class Layout(NamedTuple):
         return (known or self.name_for(parent)) + self.delimiter + to_modified_utf7(leaf)
 
 
-def read_layout(session: Session) -> Layout:
+def read_layout(session: ImapSession) -> Layout:
     server, is_proton = session.credentials.server, session.is_proton
     with session.talking() as client:
         rows = [(flags, _text(mark or b""), _name(name)) for flags, mark, name in client.list_folders()]
@@ -103,7 +103,7 @@ def read_layout(session: Session) -> Layout:
     return Layout(list(listed.values()), prefix, delimiter, left_out, is_proton)
 
 
-def _namespaces(session: Session) -> tuple[list[str], list[str]]:
+def _namespaces(session: ImapSession) -> tuple[list[str], list[str]]:
     """Returns the prefixes of the user's own folders, and of other people's and shared ones (RFC 2342)."""
     if not session.offers("NAMESPACE"):
         return [], []
@@ -124,7 +124,7 @@ def _not_mail(paths: Iterable[str]) -> set[str]:
     return max((tops & set(map(folded, names.split(","))) for names in _NOT_MAIL), key=len)
 
 
-def survey(session: Session, names: Collection[str]) -> dict[str, Status]:
+def survey(session: ImapSession, names: Collection[str]) -> dict[str, Status]:
     """Returns the status of each mailbox that the server does not refuse, in as few commands as it allows."""
     session.leave()  # the status of an open mailbox may lag
     found: dict[str, Status] = {}
@@ -144,7 +144,7 @@ def survey(session: Session, names: Collection[str]) -> dict[str, Status]:
     return {name: found[name] for name in names if name in found}
 
 
-def look(session: Session, name: str) -> Status:
+def look(session: ImapSession, name: str) -> Status:
     """Opens a mailbox for reading. Without CONDSTORE, four searches tell whether any flag has changed."""
     status = session.open(name)
     if status.modseq:

@@ -55,7 +55,7 @@ class Renumbered(Refused):
     """The mailbox's UIDVALIDITY changed, so the UIDs known for it mean nothing."""
 
 
-class Session:
+class ImapSession:
     """Connects when first used, and again after a lost line. It belongs to one thread."""
 
     def __init__(self, credentials: Credentials, *, keeps_secret: bool = True) -> None:
