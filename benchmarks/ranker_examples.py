@@ -10,11 +10,11 @@ from typing import NamedTuple
 import numpy as np
 from mailboxes import Mailbox
 
-from mailassist.foldering.index import NONE
+from mailassist.foldering.index import NONE, POOLS
 from mailassist.foldering.meaning import Meaning
 from mailassist.foldering.model import FolderModel, unseen_share
 from mailassist.foldering.names import names_of
-from mailassist.foldering.neighbours import PEOPLE_VECTORS, POOLS, WORD_VECTORS
+from mailassist.foldering.neighbours import PEOPLE_VECTORS, WORD_VECTORS
 from mailassist.foldering.ranker import Inputs, Ranker
 from mailassist.foldering.signals import NEAREST, SHIPPED, VECTORS, View, gather
 from mailassist.mail.digest import Lesson

@@ -6,8 +6,7 @@ from typing import TYPE_CHECKING, NamedTuple
 import numpy as np
 
 from mailassist.foldering import names
-from mailassist.foldering.index import NONE
-from mailassist.foldering.neighbours import POOLS
+from mailassist.foldering.index import NONE, POOLS
 from mailassist.foldering.signals import NAME, SHIPPED, Evidence, Pool
 from mailassist.records import Action, Suggestion, Verdict
 
@@ -18,7 +17,8 @@ SHOWN = 3
 SURE = 0.9
 # Fitting to a user also fits to habits that may end tomorrow. So "sure" needs this much from the fitted and
 # the shipped ranker together, by the mean of their log odds.
-_AGREED = 0.93
+_AGREED = 0.945
+_EASING = 0.05  # The bar falls with the share that slips, which already makes both cautious.
 NEARLY_SURE = 0.89
 _LEAST_FOR_TRASH = 0.6
 _LEAST_SLIPS = 0.15  # Everybody overlooks some mail.
@@ -131,7 +131,7 @@ def given_left(chances: np.ndarray, was_left: np.ndarray, slips: float) -> np.nd
 
 
 def judgements(
-    evidence: Evidence, chances: np.ndarray, unfitted: np.ndarray, calibration: Calibration
+    evidence: Evidence, chances: np.ndarray, unfitted: np.ndarray, calibration: Calibration, slips: float
 ) -> list[Judgement]:
     """Takes the chances from the ranker as fitted to this user, and as shipped."""
     is_empty, is_present = evidence.sizes[:, POOLS:] == 0, evidence.columns[:, POOLS:] != NONE
@@ -141,8 +141,8 @@ def judgements(
     order = np.argsort(-(folders + may_lead + is_present), axis=1, kind="stable")[:, :SHOWN]
     best, rows = np.take_along_axis(folders, order, axis=1), np.arange(len(order))
     raw = best[:, 0].copy()
-    agreed = _logistic((_log_odds(raw) + _log_odds(unfitted[rows, POOLS + order[:, 0]])) / 2) >= _AGREED
-    may_be_sure = agreed & ~is_empty[rows, order[:, 0]]
+    together = _logistic((_log_odds(raw) + _log_odds(unfitted[rows, POOLS + order[:, 0]])) / 2)
+    may_be_sure = (together >= _AGREED - _EASING * slips) & ~is_empty[rows, order[:, 0]]
     calibrated = calibration.corrected(raw) * (raw > 0)
     first = np.where(may_be_sure & (calibrated >= SURE), calibrated, np.minimum(calibrated, NEARLY_SURE))
     # The rest share what the best one gains or loses.

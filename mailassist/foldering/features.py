@@ -31,6 +31,7 @@ COSINE_FIELDS = int(Field.SENDER)
 KEYS = list(Field)[COSINE_FIELDS : Field.SENDER_WORDS]
 MAX_RECIPIENTS = 20
 _MAX_REFERENCES = 8
+MAX_THREAD_TERMS = _MAX_REFERENCES + 2
 _MAX_ADDRESS_CHARACTERS = 300
 # Tokens have lost their colons, so a single letter is more likely a word than a prefix.
 _PREFIXES = re.compile(f"(?:(?:{'|'.join(each for each in REPLY_PREFIXES if len(each) > 1)})(?: |$))+")

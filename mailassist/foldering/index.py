@@ -17,9 +17,13 @@ from mailassist.foldering.meaning import WIDTH
 from mailassist.mail.digest import Digest
 
 NONE = -1
-kernel = njit(cache=True, nogil=True, fastmath=True, error_model="numpy")
+POOLS = 4  # Rows are sorted into columns. The first few hold mail that is in no folder on offer.
+
+# Kernels allocate nothing and so need no reference counts, which are slow to compile and to share.
+_OPTIONS = {"_nrt": False, "fastmath": True, "error_model": "numpy", "no_cfunc_wrapper": True}
 _njit: Any = njit  # Its stubs lack these options.
-kernel_part = _njit(fastmath=True, error_model="numpy", no_cpython_wrapper=True, no_cfunc_wrapper=True)
+kernel = _njit(cache=True, nogil=True, **_OPTIONS)
+kernel_part = _njit(no_cpython_wrapper=True, **_OPTIONS)
 
 # A word has two terms: twice its number in the text, and the next in the subject.
 TERM = np.dtype([("documents", "i4"), ("start", "i4"), ("length", "i4")])
@@ -38,15 +42,26 @@ ROW = np.dtype(
     ],
     align=True,
 )
+# What a message may be compared with: the rows below a limit, less its own, which are no evidence for it.
+SIGHT = np.dtype([("limit", "i8"), ("own_start", "i8"), ("own_stop", "i8")])
 BUCKETS = 1 << 16
 FULL_WEIGHT = 255  # A posting is a row's number, followed by eight bits of weight.
 
-_WORDS_READ = 3000
+_WORDS_READ = 3000  # Of each field.
+MOST_USES = FIELDS * _WORDS_READ
 _WORDS_KEPT = 128  # These are a message's most telling.
 _SECONDS_A_DAY = 86_400
 _LONG_AGO = -1e9  # In days.
 _TEXT, _SUBJECT, _TOPIC, _SERIES, _THREAD = map(
     int, (Field.TEXT, Field.SUBJECT, Field.TOPIC, Field.SERIES, Field.THREAD)
+)
+_WEIGHING = np.dtype(
+    [
+        ("weights", "f4", _WORDS_READ),
+        ("kept", "i4", _WORDS_KEPT),
+        ("kept_weights", "f4", _WORDS_KEPT),
+        ("squares", "f4", COSINE_FIELDS),
+    ]
 )
 _UNSEEN, _COUNTED = -1, -2  # These stand in for a message's first row.
 
@@ -139,7 +154,7 @@ class Index:
         _count(encoded.uses, encoded.use_bounds, new, self.tables.terms)
 
     def weigh(self, encoded: Encoded) -> None:
-        _weigh(encoded.uses, encoded.use_bounds, self.tables.terms, self.documents)
+        _weigh(encoded.uses, encoded.use_bounds, self.tables.terms, self.documents, np.zeros(1, _WEIGHING))
 
     def remember(self, encoded: Encoded, folders: Sequence[Sequence[int]]) -> np.ndarray:
         """Adds counted and weighed messages, each with its folders. Gives each message's first row."""
@@ -167,9 +182,23 @@ class Index:
     def knows(self, message: int) -> bool:
         return message < len(self._first_rows) and self._first_rows[message] != _UNSEEN
 
-    def first_rows(self, messages: np.ndarray) -> np.ndarray:
-        """Gives a negative number for a message that is not remembered."""
-        return self._first_rows[messages]
+    def sights(self, messages: np.ndarray, limits: np.ndarray) -> np.ndarray:
+        own = [self._rows_of(message) for message in messages.tolist()]
+        return np.array(
+            [(limit, rows.start, rows.stop) for limit, rows in zip(limits.tolist(), own, strict=True)], SIGHT
+        )
+
+    def shares_of_mail(self, encoded: Encoded, key: Field) -> np.ndarray:
+        """Tells for each message how much of all mail has the same key."""
+        shares, places = (
+            np.zeros(len(encoded.messages), np.float32),
+            encoded.word_bounds[key::FIELDS][: len(encoded.messages)],
+        )
+        has_key = encoded.word_bounds[key + 1 :: FIELDS][: len(shares)] > places
+        shares[has_key] = self.tables.terms["documents"][2 * encoded.words[places[has_key]]] / (
+            self.documents + 1
+        )
+        return shares
 
     def folders_of(self, message: int) -> list[int]:
         return [self.folder_ids[self.tables.rows[row]["folder"]] for row in self._rows_of(message)]
@@ -208,7 +237,7 @@ class Index:
     def _rows_of(self, message: int) -> range:
         first = int(self._first_rows[message]) if message < len(self._first_rows) else NONE
         stop = first
-        while 0 <= stop < self.row_count and self.tables.rows[stop]["message"] == message:
+        while 0 <= stop < self.row_count and self.tables.rows["message"][stop] == message:
             stop += 1
         return range(first, stop)
 
@@ -236,10 +265,28 @@ def _with_room(array: np.ndarray, length: int, fill: int = 0) -> np.ndarray:
 
 
 @kernel_part
-def largest(values: np.ndarray, count: int, best: np.ndarray, best_values: np.ndarray) -> int:
-    """Fills `best` with the places of the largest positive values among the first `count`, largest first."""
+def is_hidden(row: int, sight: np.record) -> bool:
+    return bool(np.uint64(row - sight.own_start) < np.uint64(sight.own_stop - sight.own_start))
+
+
+@kernel_part
+def postings_below(term: np.record, postings: np.ndarray, limit: int) -> tuple[int, int]:
+    """Gives the bounds of a term's postings whose rows are below the limit."""
+    start = int(term.start)
+    low, high = start, start + term.length
+    if high > start and postings[high - 1] >> 8 < limit:
+        return start, high
+    while low < high:
+        middle = (low + high) // 2
+        low, high = (middle + 1, high) if postings[middle] >> 8 < limit else (low, middle)
+    return start, low
+
+
+@kernel_part
+def largest(values: np.ndarray, best: np.ndarray, best_values: np.ndarray) -> int:
+    """Fills `best` with the places of the largest positive values, largest first."""
     found = 0
-    for place in range(count):
+    for place in range(len(values)):
         value = values[place]
         if value <= (best_values[found - 1] if found == len(best) else 0):
             continue
@@ -281,11 +328,17 @@ def _count(uses: np.ndarray, use_bounds: np.ndarray, wanted: np.ndarray, terms: 
 
 
 @kernel
-def _weigh(uses: np.ndarray, use_bounds: np.ndarray, terms: np.ndarray, documents: int) -> None:
+def _weigh(
+    uses: np.ndarray, use_bounds: np.ndarray, terms: np.ndarray, documents: int, spare: np.ndarray
+) -> None:
     """Sets TF-IDF weights, of length one in each cosine field. Keys weigh one, and dropped words nothing."""
     rarest = np.float32(np.log(documents + 2) + 0.2)
-    squares, weights = np.empty(COSINE_FIELDS, np.float32), np.empty(_WORDS_READ, np.float32)
-    kept, kept_weights = np.empty(_WORDS_KEPT, np.int32), np.empty(_WORDS_KEPT, np.float32)
+    squares, weights, kept, kept_weights = (
+        spare[0].squares,
+        spare[0].weights,
+        spare[0].kept,
+        spare[0].kept_weights,
+    )
     for message in range(len(use_bounds) - 1):
         start, stop, words = use_bounds[message], use_bounds[message + 1], 0
         for at in range(start, stop):
@@ -299,7 +352,7 @@ def _weigh(uses: np.ndarray, use_bounds: np.ndarray, terms: np.ndarray, document
         if words > _WORDS_KEPT:
             for word in range(words):
                 uses[start + word].weight = 0
-            for word in range(largest(weights, words, kept, kept_weights)):
+            for word in range(largest(weights[:words], kept[:], kept_weights[:])):
                 uses[start + kept[word]].weight = kept_weights[word]
         for field in range(COSINE_FIELDS):
             squares[field] = 1e-12

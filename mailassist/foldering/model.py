@@ -10,10 +10,9 @@ import numpy as np
 
 from mailassist.embeddings.vectors import as_bytes
 from mailassist.foldering.confidence import Calibration, given_left, judgements, misfiling_odds
-from mailassist.foldering.index import NONE, Encoded, Index
+from mailassist.foldering.index import NONE, POOLS, Encoded, Index
 from mailassist.foldering.meaning import TRAINED_WIDTH, WIDTH, Meaning
 from mailassist.foldering.names import names_of
-from mailassist.foldering.neighbours import POOLS
 from mailassist.foldering.ranker import Adaptation, Inputs, Ranker
 from mailassist.foldering.reasons import Reasons
 from mailassist.foldering.signals import Evidence, Pool, View, gather
@@ -23,6 +22,7 @@ from mailassist.records import Verdict
 
 TRIALS = 2000  # When a model is built, it tries this many of the newest lessons.
 _BATCH, _BULK = 64, 2000
+_CELLS = 16_384  # This many messages times folders bound a batch's memory.
 _MAX_THREADS = 8
 # A backlog of up to this share of the mail is ordinary, and says nothing about the user.
 _ORDINARY_BACKLOG = 0.3
@@ -61,12 +61,12 @@ class FolderModel:
         """Writes reasons only when it is given the words that never are one."""
         verdicts = []
         for batch, evidence in self._evidence(messages, digests):
-            inputs, was_left = Inputs.of(evidence), self._was_left(messages[batch])
+            inputs = Inputs.of(evidence)
             fitted, unfitted = (
-                given_left(ranker.weigh(inputs)[0], was_left, self._view.slips)
+                given_left(ranker.weigh(inputs)[0], evidence.was_left, self._view.slips)
                 for ranker in (self._adaptation.ranker, self._ranker)
             )
-            found = judgements(evidence, fitted, unfitted, self._calibration)
+            found = judgements(evidence, fitted, unfitted, self._calibration, self._view.slips)
             reasons = (
                 None if stop_words is None else Reasons(evidence, digests[batch], self._paths, stop_words)
             )
@@ -151,6 +151,7 @@ class FolderModel:
             **offer.pools,
             **{f: POOLS + at for at, f in enumerate(offer.paths)},
         }
+        self._batch = int(np.clip(_CELLS // len(self._folders), 1, _BATCH))
         self._names = names_of(self._paths, self.index, self.meaning)
         self._view, self._is_current = View.empty(len(self._folders)), False
 
@@ -198,7 +199,7 @@ class FolderModel:
         self, messages: Sequence[int], digests: Sequence[Digest]
     ) -> Iterator[tuple[slice, Evidence]]:
         """Yields each batch's place among the messages, with its evidence."""
-        batched = [slice(at, at + _BATCH) for at in range(0, len(messages), _BATCH)]
+        batched = [slice(at, at + self._batch) for at in range(0, len(messages), self._batch)]
         encoded = (self._with_weights(messages[batch], digests[batch]) for batch in batched)
         work = ((mail, np.full(len(mail.messages), self.index.row_count)) for mail in encoded)
         return zip(batched, self._gather(self._current_view(), work, len(batched)), strict=True)
@@ -229,20 +230,13 @@ class FolderModel:
                     yield ahead.popleft().result()
             yield from (each.result() for each in ahead)
 
-    def _was_left(self, messages: Sequence[int]) -> np.ndarray:
-        rows = self.index.first_rows(np.array(messages, np.intp))
-        columns = np.full(len(rows), NONE)
-        columns[rows >= 0] = self._view.columns[rows[rows >= 0]]
-        return (columns != NONE) & (columns < POOLS)
-
     def _try(self, lessons: Sequence[Lesson]) -> dict[int, Verdict]:
         messages, digests, folders, _ = zip(*lessons, strict=True)
         view, mail = self._current_view(), self._with_weights(messages, digests)
         limits = self.index.remember(mail, folders)
         view, self._is_current = view._replace(columns=self._columns()), False
-        parts = [
-            (mail.part(at, at + _BATCH), limits[at : at + _BATCH]) for at in range(0, len(lessons), _BATCH)
-        ]
+        starts = range(0, len(lessons), self._batch)
+        parts = [(mail.part(at, at + self._batch), limits[at : at + self._batch]) for at in starts]
         evidence = Evidence(*map(np.concatenate, zip(*self._gather(view, parts, len(parts)), strict=True)))
         self.index.count(mail)
         inputs, scored = Inputs.of(evidence), [which for which, each in enumerate(lessons) if each.is_scored]
@@ -250,7 +244,7 @@ class FolderModel:
         for which in scored:
             right[which] = self._is_among(folders[which], evidence.columns[which])
             chances[which] = self._adaptation.learn(messages[which], inputs, which, right[which], view.slips)
-        found = judgements(evidence, chances, self._ranker.weigh(inputs)[0], self._calibration)
+        found = judgements(evidence, chances, self._ranker.weigh(inputs)[0], self._calibration, view.slips)
         self._calibration.record([(messages[each], found[each], right[each]) for each in scored], view.slips)
         return {messages[which]: found[which].verdict(self._folders, None, which) for which in scored}
 

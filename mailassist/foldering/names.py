@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from mailassist.foldering.features import FIELDS, Field, term_lines
-from mailassist.foldering.index import Encoded, Index, kernel_part
+from mailassist.foldering.index import Encoded, Index, kernel
 from mailassist.foldering.meaning import Meaning
 from mailassist.mail.digest import Digest
 from mailassist.mail.tokens import tokenize
@@ -66,26 +66,48 @@ def words_at(digest: Digest, place: int) -> list[str]:
     return term_lines(digest)[_FIELDS[place]].split()
 
 
-@kernel_part
-def find_names(
-    names: Names, mail: Encoded, which: int, terms: np.ndarray, documents: int, found: np.ndarray
+def find_names(names: Names, index: Index, mail: Encoded) -> np.ndarray:
+    """Gives [message, signal, column]."""
+    found = np.zeros((len(mail.messages), NAME_SIGNALS, len(names.trained)), np.float32)
+    last_seen = np.full(len(names.hits), -1, np.int64)
+    _find(
+        names.hits,
+        names.starts,
+        mail.words,
+        mail.word_bounds,
+        index.tables.terms,
+        index.documents,
+        last_seen,
+        found,
+    )
+    return found
+
+
+@kernel
+def _find(
+    hits: np.ndarray,
+    starts: np.ndarray,
+    words: np.ndarray,
+    bounds: np.ndarray,
+    terms: np.ndarray,
+    documents: int,
+    last_seen: np.ndarray,
+    found: np.ndarray,
 ) -> None:
-    """Adds to found[column, signal]."""
-    hits, starts, words, bounds = names.hits, names.starts, mail.words, mail.word_bounds
-    last_place, first_line = np.zeros(len(hits), np.int8), which * FIELDS
-    subject_words = bounds[first_line + 2] - bounds[first_line + 1]
-    for place in range(RARITY):
-        start, stop = bounds[first_line + _FIELDS[place]], bounds[first_line + _FIELDS[place] + 1]
-        if place in (OPENING, TEXT):
-            start += subject_words
-        for at in range(start, min(stop, start + _OPENING_WORDS) if place == OPENING else stop):
-            word = words[at]
-            position = starts[word] - 1 if word < len(starts) else -1
-            while 0 <= position < len(hits) and hits[position].word == word:
-                hit, position = hits[position], position + 1
-                if not last_place[hit.part]:
-                    commonness = np.log(max(terms[2 * word].documents, 1)) / np.log(documents + 2)
-                    found[hit.column, RARITY] += hit.share * (1 - commonness)
-                if last_place[hit.part] != place + 1:
-                    last_place[hit.part] = place + 1
-                    found[hit.column, place] += hit.share
+    for which in range(len(found)):
+        line, first_visit = which * FIELDS, which * RARITY
+        for place in range(RARITY):
+            start, stop = bounds[line + _FIELDS[place]], bounds[line + _FIELDS[place] + 1]
+            if _FIELDS[place] == _FIELDS[TEXT]:  # The text starts with the subject.
+                start += bounds[line + 2] - bounds[line + 1]
+            for at in range(start, min(stop, start + _OPENING_WORDS) if place == OPENING else stop):
+                word = words[at]
+                position = starts[word] - 1 if word < len(starts) else -1
+                while 0 <= position < len(hits) and hits[position].word == word:
+                    hit, position = hits[position], position + 1
+                    if last_seen[hit.part] < first_visit:
+                        commonness = np.log(max(terms[2 * word].documents, 1)) / np.log(documents + 2)
+                        found[which, RARITY, hit.column] += hit.share * (1 - commonness)
+                    if last_seen[hit.part] < first_visit + place:
+                        last_seen[hit.part] = first_visit + place
+                        found[which, place, hit.column] += hit.share

@@ -9,8 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from mailassist.foldering.index import NONE
-from mailassist.foldering.neighbours import POOLS
+from mailassist.foldering.index import NONE, POOLS
 from mailassist.foldering.signals import COMPARED, Evidence
 
 _RATE = 0.03

@@ -102,7 +102,7 @@ def test_ridge_votes_match_an_exact_solution():
     points /= np.linalg.norm(points, axis=1, keepdims=True)
     gram, votes = points @ points.T, np.zeros(SLOTS, np.float32)
     exact = np.linalg.solve(gram[1:, 1:] + 0.4 * np.eye(SLOTS - 1), gram[0, 1:])
-    solve_ridge.py_func(gram.astype(np.float32), 1.4, votes)
+    solve_ridge.py_func(gram.astype(np.float32), 1.4, votes, np.zeros((3, SLOTS), np.float32))
     np.testing.assert_allclose(votes[1:], exact, atol=1e-2)
 
 
