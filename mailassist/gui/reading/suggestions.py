@@ -2,7 +2,7 @@
 
 from typing import NamedTuple
 
-from PySide6.QtCore import QEvent, QRect, QSize, Qt, Signal
+from PySide6.QtCore import QEvent, QRect, QSize, Qt, QTimer, Signal
 from PySide6.QtGui import QFontMetrics, QMouseEvent, QPainter, QPaintEvent
 from PySide6.QtWidgets import QAbstractButton, QFrame, QSizePolicy, QStackedWidget
 
@@ -25,6 +25,7 @@ from mailassist.gui.look.widgets import (
 from mailassist.gui.text import action_name, confidence, sureness, tr
 from mailassist.records import Action, Suggestion, Summary
 
+_PATIENCE_MS = 700  # After this long without suggestions, the bar says why.
 _CARD_WIDTHS = (50, 25, 25)  # in proportion
 _WIDTHS_AFTER_AN_ACTION = (34, 22, 22, 22)
 
@@ -124,6 +125,8 @@ class SuggestionBar(QFrame):
         self._context, commands = context, context.commands
         self._holding: list[int] = []  # the folders that the open message is in
         self._is_unfiled = False
+        self._patience = QTimer(self, interval=_PATIENCE_MS, singleShot=True)
+        self._patience.timeout.connect(self._show_reason)
         self.buttons = {
             Action.ARCHIVE: action_button(commands.archive, "archive", tr("Archive")),
             Action.TRASH: action_button(commands.trash, "trash", tr("Trash")),
@@ -177,6 +180,7 @@ class SuggestionBar(QFrame):
 
     def show_selection(self, message: Summary | None, count: int) -> None:
         self.setVisible(message is not None)
+        self._patience.start()
         self._holding = message.folders if message and count == 1 else []
         self._is_unfiled = message is not None and self._context.session.is_unfiled(message)
         is_kept = bool(self._is_unfiled and message and message.kept)
@@ -221,5 +225,7 @@ class SuggestionBar(QFrame):
         """Shows the answer's reason, or that of the card with the pointer or the focus."""
         shown = [card for card in (self.lead, *self.cards) if not card.isHidden()]
         aimed_at = next((card for card in shown if card.underMouse() or card.hasFocus()), shown[0])
-        self.reason.setText(aimed_at.accessibleDescription())
+        is_overdue = self._context.advice.verdict is None and not self._patience.isActive()
+        waiting = tr("Getting the suggestions ready. The first time takes longest.")
+        self.reason.setText(waiting if is_overdue else aimed_at.accessibleDescription())
         self.reason.setToolTip(tip(self.reason.text()))
