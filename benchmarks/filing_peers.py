@@ -1,10 +1,8 @@
 """Other ways to suggest folders. Each gives the three best for every message, from earlier ones alone."""
 
-import tempfile
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from operator import attrgetter
-from pathlib import Path
 
 import numpy as np
 from scipy.linalg import cholesky, solve_triangular
@@ -91,25 +89,6 @@ def svm(filed: Sequence[Lesson]) -> Rankings:
         scores = model.decision_function(features[known:])
         scores = np.column_stack([-scores, scores]) if scores.ndim == 1 else scores
         return model.classes_[np.argsort(-scores)[:, :3]].tolist()
-
-    return _refitted(filed, fit_and_rank)
-
-
-def fast_text(filed: Sequence[Lesson]) -> Rankings:
-    import fasttext
-
-    # Each word once and the people thrice: on plain running text it does much worse.
-    lines = [" ".join([*dict.fromkeys(e.digest.text.split()[:300]), *[people(e.digest)] * 3]) for e in filed]
-
-    def fit_and_rank(known: int) -> list[list[int]]:
-        with tempfile.TemporaryDirectory() as scratch:
-            path = Path(scratch, "train.txt")
-            order = np.random.default_rng(0).permutation(known)
-            path.write_text("".join(f"__label__{filed[i].folders[0]} {lines[i]}\n" for i in order), "utf-8")
-            # With fewer than eleven threads, part of its matrix is never initialised.
-            model = fasttext.train_supervised(str(path), dim=48, epoch=50, lr=1.0, thread=11, verbose=0)
-        labels, _ = model.predict(lines[known : known + REFIT_EVERY], k=3)
-        return [[int(label.removeprefix("__label__")) for label in each] for each in labels]
 
     return _refitted(filed, fit_and_rank)
 

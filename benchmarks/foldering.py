@@ -29,7 +29,6 @@ PEERS = {
     "Sender's last folder": filing_peers.senders_last_folder,
     "Online naive Bayes": filing_peers.naive_bayes,
     "TF-IDF SVM, refitted every 100": filing_peers.svm,
-    "fastText, refitted every 100": filing_peers.fast_text,
 }
 Everyone = tuple[Mailbox, ...]
 

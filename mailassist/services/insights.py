@@ -29,6 +29,8 @@ END_OF_TIME = 2**62
 
 _MAX_PERIODS, _LEAST_IN_PERIOD = 24, 25
 _CONFUSIONS = 10
+# A replay trains several times, and embeddings add little to a full mailbox, so it makes do with rough ones.
+_QUICK_MESSAGES, _QUICK_PASSES = 10_000, 1
 
 
 def replay(
@@ -50,7 +52,7 @@ def replay(
         lambda first, stop: reported(lessons(library, decided[first:stop]), "", 0, report),
         len(decided),
         offer_for(all_folders(library), account),
-        lambda date: meaning_before(library, date, report),
+        lambda date: meaning_before(library, date, report, quick=True),
         Ranker.shipped(),
         start,
     ):
@@ -64,10 +66,14 @@ def dealt_with(library: Library, account: int) -> list[Decision]:
     )
 
 
-def meaning_before(library: Library, date: int | None, progress: Progress = silent) -> Meaning:
+def meaning_before(
+    library: Library, date: int | None, progress: Progress = silent, quick: bool = False
+) -> Meaning:
     """Trains on one thread, so that an evaluation gives the same figures each time."""
-    ids = [] if date is None else newest_ids(library, MAX_MESSAGES, before=date)
-    embeddings = train_embeddings((digest for _, digest in digests(library, ids)), progress, threads=1)
+    ids = [] if date is None else newest_ids(library, _QUICK_MESSAGES if quick else MAX_MESSAGES, before=date)
+    embeddings = train_embeddings(
+        (digest for _, digest in digests(library, ids)), progress, 1, _QUICK_PASSES if quick else None
+    )
     return Meaning(embeddings, sample_of(library, ids))
 
 

@@ -54,13 +54,16 @@ def sample_of(library: Library, ids: list[int]) -> list[Digest]:
     return [digest for _, digest in digests(library, ids[:: max(len(ids) // _SAMPLE, 1)])]
 
 
-def train_embeddings(mail: Iterable[Digest], progress: Progress, threads: int | None = None) -> Embeddings:
+def train_embeddings(
+    mail: Iterable[Digest], progress: Progress, threads: int | None = None, passes: int | None = None
+) -> Embeddings:
     from mailassist.embeddings.cbow import Document, train_cbow
 
     documents = (Document(digest.text, digest.sender, digest.recipients.split()) for digest in mail)
     # Reading is reported by whoever supplies the mail, and so knows how much there is.
     return train_cbow(
         documents,
+        epochs=passes,
         threads=threads,
         progress=lambda stage, done, total: progress(stage, done, total) if total else None,
     )

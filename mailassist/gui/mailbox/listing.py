@@ -85,6 +85,7 @@ class Lister(QObject):
                 then=lambda ids: self._receive(np.array(ids, np.int64)),
                 otherwise=self._refuse,
                 key=_SIMILAR_KEY,
+                title=tr("Finding similar messages"),
             )
         elif listing.query:
             # Whole words come several times sooner than every word with that start.

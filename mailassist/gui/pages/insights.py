@@ -41,7 +41,7 @@ class InsightsPage(Page):
         figures = row(self.first, self.three, self.sure, spacing=14)
         lists = row(
             _card(tr("By folder"), tr("How often the first suggestion was right"), self.by_folder),
-            _card(tr("Most confused"), tr("Where you filed it, and what was suggested"), self.confusions),
+            _card(tr("Most confused"), tr("Where you put it, and what was suggested"), self.confusions),
             spacing=14,
         )
         for layout in (figures, lists):
@@ -74,7 +74,9 @@ class InsightsPage(Page):
     def _describe(self) -> None:
         when = self.session.trained_at
         trained = tr("Last trained {when}.", when=long_date(int(when))) if when else tr("Not trained yet.")
-        self.subtitle.setText(tr("Your own filing, replayed in order. {trained}", trained=trained))
+        self.subtitle.setText(
+            tr("Your mail, replayed in order, with every miss counted. {trained}", trained=trained)
+        )
 
     def _show_account(self) -> None:
         account = self.accounts.currentData()
@@ -96,7 +98,7 @@ class InsightsPage(Page):
             self.placeholder.show_notice("insights", tr("Too little filed mail to measure"), text)
             return
         self._measured[account] = insights
-        of_all = tr("of {messages}", messages=messages(score.scored))
+        of_all = tr("of {messages} filed", messages=messages(score.scored))
         self.first.show_figure(score.top1, of_all)
         self.three.show_figure(score.top3, of_all)
         right = score.sure_right
