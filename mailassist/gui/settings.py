@@ -8,14 +8,13 @@ from mailassist.gui.automatic import AutomaticPage, Measurements
 from mailassist.gui.context import Context
 from mailassist.gui.folder_picker import FolderPicker
 from mailassist.gui.look import theme
-from mailassist.gui.look.dialogs import Dialog, ask_text, confirm
+from mailassist.gui.look.dialogs import Dialog, ask_text, confirm, tell
 from mailassist.gui.look.lists import Entry, EntryList, ListPage
 from mailassist.gui.look.widgets import Button, column, label, panel, row
 from mailassist.gui.runner import LIBRARY
 from mailassist.gui.session import Session
 from mailassist.gui.tags import BannedTagsPage
 from mailassist.gui.text import tr
-from mailassist.log import erase_log
 from mailassist.services.accounts import erase_everything
 from mailassist.services.folders import pin_sender, unpin_sender
 
@@ -64,11 +63,13 @@ class GeneralPage(QWidget):
         confirm(self, tr("Delete all local data?"), text, tr("Delete Everything"), self._erase)
 
     def _erase(self) -> None:
-        session = self._session
+        session, window = self._session, self.window().parentWidget()
 
-        def finish(_: None) -> None:
-            erase_log(session.library.folder)
-            session.notify(tr("All local data was deleted"))
+        def finish(notes: list[str]) -> None:
+            if notes:
+                tell(window, tr("The library’s data was deleted"), " ".join(notes))
+            else:
+                session.notify(tr("All local data was deleted"))
 
         session.prepare_removal(list(session.accounts))
         session.runner.run(LIBRARY, erase_everything, then=finish, title=tr("Deleting"), can_cancel=False)
