@@ -41,7 +41,13 @@ analysis = Analysis(
         *collect_data_files("chardet"),
         *collect_data_files("publicsuffixlist"),
     ],
-    hiddenimports=["numba._devicearray", *collect_submodules("chardet"), *chardet_runtime],  # imported from C
+    # These are imported from C, or by name.
+    hiddenimports=[
+        "numba._devicearray",
+        *collect_submodules("chardet"),
+        *chardet_runtime,
+        *collect_submodules("mailassist.cli"),
+    ],
     excludes=[*UNUSED_MODULES, "mailassist_models", "mailassist_resources"],
     # numba caches a kernel only if it has a source file. tnefparse's licence asks that it can be replaced.
     module_collection_mode=dict.fromkeys(["mailassist.embeddings", "mailassist.foldering", "tnefparse"], "py"),

@@ -20,6 +20,8 @@ from mailassist.cli.common import (
 )
 from mailassist.errors import UserError
 from mailassist.log import LOG_NAME, versions
+from mailassist.services.accounts import credentials_for, remove_account, save_account, server_of
+from mailassist.services.diagnosis import check_account
 from mailassist.services.library import (
     Library,
     account_named,
@@ -111,7 +113,6 @@ def _new_server(name: str, options: dict[str, Any], yes: bool) -> Server:
 @_server_options
 def edit(name: str, new_name: str | None, sign_in: bool, **options: Any) -> None:
     """Change an account. An empty value clears --ca-file, --fingerprint or --password-command."""
-    from mailassist.services.accounts import server_of
 
     with open_library() as library:
         found = account_named(library, name).id
@@ -125,7 +126,6 @@ def edit(name: str, new_name: str | None, sign_in: bool, **options: Any) -> None
 @click.option("--yes", is_flag=True, help="Do not ask first.")
 def remove(name: str, yes: bool) -> None:
     """Remove an account and its mail from the library. Servers and imported files are left alone."""
-    from mailassist.services.accounts import remove_account
 
     with open_library() as library:
         found = account_named(library, name)
@@ -143,8 +143,6 @@ def remove(name: str, yes: bool) -> None:
 @json_option
 def check(name: str, as_json: bool) -> None:
     """Show what an account's server offers, its folders, and what will not work. It shows no mail."""
-    from mailassist.services.accounts import credentials_for
-    from mailassist.services.diagnosis import check_account
 
     with open_library() as library:
         credentials = credentials_for(library, account_named(library, name).id, ask_secret)
@@ -224,7 +222,6 @@ def _changed(server: Server, options: dict[str, Any]) -> Server:
 
 
 def _save(library: Library, name: str, server: Server, **how: Any) -> None:
-    from mailassist.services.accounts import save_account
 
     if server.oauth and server.client_id and not server.password_command:
         say("If your browser opens, sign in there.")

@@ -13,7 +13,11 @@ from mailassist.cli.common import (
     print_text,
 )
 from mailassist.errors import UserError
+from mailassist.mail.display import render
 from mailassist.mail.file_names import create_private
+from mailassist.services.accounts import credentials_for
+from mailassist.services.attachments import fetch_whole
+from mailassist.services.library import original
 
 
 @click.command()
@@ -28,10 +32,6 @@ from mailassist.mail.file_names import create_private
 @json_option
 def attachments(message: int, folder: Path | None, as_json: bool) -> None:
     """List or save a message's attachments, fetching any still on the server."""
-    from mailassist.mail.display import render
-    from mailassist.services.accounts import credentials_for
-    from mailassist.services.attachments import fetch_whole
-    from mailassist.services.library import original
 
     with open_library() as library:
         problems = fetch_whole(

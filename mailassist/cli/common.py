@@ -12,7 +12,11 @@ from pathlib import Path
 import click
 
 from mailassist.progress import Progress, silent
-from mailassist.services.library import Library
+from mailassist.services.library import (
+    Library,
+    all_accounts,
+    has_open,
+)
 from mailassist.services.servers import SignInFailed
 
 json_option = click.option("--json", "as_json", is_flag=True, help="Print one JSON object a line.")
@@ -118,3 +122,8 @@ def _bar() -> Iterator[Progress]:
                 drawn = time.monotonic()
 
         yield report
+
+
+def mention_unsent(library: Library) -> None:
+    if any(has_open(library, account.id) for account in all_accounts(library)):
+        say("The server follows at the next `mailassist sync`, or at once if the window is open.")

@@ -13,6 +13,7 @@ from mailassist.cli.common import (
 )
 from mailassist.errors import UserError
 from mailassist.records import Account
+from mailassist.services.insights import insights, paper_protocol
 from mailassist.services.library import Library, account_named, all_accounts
 
 
@@ -38,7 +39,6 @@ def evaluate(protocol: str, newest: int | None, account: str | None, as_json: bo
 
 
 def _replay(library: Library, account: Account, newest: int | None, as_json: bool) -> bool:
-    from mailassist.services.insights import insights
 
     with progress_bar() as progress:
         result = insights(library, account.id, progress, newest).score
@@ -60,7 +60,6 @@ def _replay(library: Library, account: Account, newest: int | None, as_json: boo
 
 
 def _paper(library: Library, account: Account, as_json: bool) -> bool:
-    from mailassist.services.insights import paper_protocol
 
     with progress_bar() as progress:
         results = paper_protocol(library, account.id, progress)

@@ -18,7 +18,11 @@ from mailassist.cli.common import (
     say,
 )
 from mailassist.errors import UserError
+from mailassist.services import exporting
+from mailassist.services.accounts import credentials_for
+from mailassist.services.attachments import fetch_whole
 from mailassist.services.library import account_id
+from mailassist.services.repairing import repair_library
 
 
 @click.command()
@@ -29,9 +33,6 @@ from mailassist.services.library import account_id
 @json_option
 def export(target: Path, format: str, account: str | None, offline: bool, as_json: bool) -> None:
     """Write the folders, as now filed, to a new directory."""
-    from mailassist.services import exporting
-    from mailassist.services.accounts import credentials_for
-    from mailassist.services.attachments import fetch_whole
 
     with open_library() as library, progress_bar() as progress:
         only = account_id(library, account)
@@ -54,7 +55,6 @@ def export(target: Path, format: str, account: str | None, offline: bool, as_jso
 @json_option
 def repair(as_json: bool) -> None:
     """Save all that can be read from a damaged library. The damaged file is kept."""
-    from mailassist.services.repairing import repair_library
 
     with progress_bar() as progress:
         result = repair_library(library_folder(), progress)

@@ -6,17 +6,22 @@ from mailassist.cli.common import (
     account_option,
     counted,
     json_option,
+    mention_unsent,
     message_id_type,
     open_library,
     print_json,
     progress_bar,
     say,
 )
-from mailassist.cli.syncing import mention_unsent
+from mailassist.errors import UserError
 from mailassist.records import Batch, Change
-from mailassist.services import filing
+from mailassist.services import filing, flags
 from mailassist.services.folders import create_folder, folder_paths, folders_named, only
-from mailassist.services.library import Library, account_id, require
+from mailassist.services.library import (
+    Library,
+    account_id,
+    require,
+)
 
 
 @click.command()
@@ -102,3 +107,16 @@ def _print_moves(library: Library, batch: Batch, undone: bool) -> None:
     for move in batch.moves:
         source, target = (move.target, move.source) if undone else (move.source, move.target)
         print_json({"id": move.message, "from": paths[source], "to": paths[target]})
+
+
+@click.command()
+@click.argument("ids", nargs=-1, required=True, type=message_id_type, metavar="ID...")
+@click.option("--unread/--read", default=None, help="Mark them unread, or read.")
+@click.option("--flag/--unflag", "flagged", default=None, help="Flag them, or take the flag off.")
+def mark(ids: tuple[int, ...], unread: bool | None, flagged: bool | None) -> None:
+    """Mark messages read, unread or flagged."""
+    if unread is None and flagged is None:
+        raise UserError("Say how to mark them: --read, --unread, --flag or --unflag.")
+    with open_library() as library:
+        flags.mark(library, ids, unread=unread, flagged=flagged)
+        mention_unsent(library)

@@ -6,12 +6,12 @@ from mailassist.cli.common import (
     account_option,
     counted,
     json_option,
+    mention_unsent,
     open_library,
     print_json,
     print_text,
     say,
 )
-from mailassist.cli.syncing import mention_unsent
 from mailassist.errors import UserError
 from mailassist.records import Role
 from mailassist.services.folders import (

@@ -2,15 +2,13 @@
 
 from dataclasses import asdict
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 import click
 
 from mailassist.cli.common import json_option, open_library, print_json, progress_bar, say
 from mailassist.errors import UserError
-
-if TYPE_CHECKING:
-    from mailassist.services.importing import ImportReport
+from mailassist.services import importing
+from mailassist.services.importing import ImportReport
 
 
 @click.command("import")
@@ -23,7 +21,6 @@ if TYPE_CHECKING:
 @json_option
 def import_mail(paths: tuple[Path, ...], account: str, as_json: bool) -> None:
     """Copy mail from files or folders, which are never changed."""
-    from mailassist.services import importing
 
     found = importing.find_mail(paths, account)
     with open_library() as library, progress_bar() as progress:
@@ -35,14 +32,13 @@ def import_mail(paths: tuple[Path, ...], account: str, as_json: bool) -> None:
 @json_option
 def refresh(as_json: bool) -> None:
     """Import earlier paths again: add new mail, follow moves."""
-    from mailassist.services import importing
 
     with open_library() as library, progress_bar() as progress:
         report = importing.refresh(library, progress)
     _print_report(report, as_json)
 
 
-def _print_report(report: "ImportReport", as_json: bool) -> None:
+def _print_report(report: ImportReport, as_json: bool) -> None:
     for note in report.notes + report.failures[1:]:
         say(note)
     if as_json:

@@ -8,6 +8,7 @@ import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
+from pkgutil import resolve_name
 from typing import Any
 
 import click
@@ -15,27 +16,36 @@ from click.exceptions import NoArgsIsHelpError
 from platformdirs import user_data_path
 
 from mailassist import __version__
-from mailassist.cli import (
-    accounts,
-    attachments,
-    automatic,
-    evaluating,
-    exporting,
-    filing,
-    folders,
-    importing,
-    listing,
-    paper,
-    proposing,
-    searching,
-    senders,
-    suggesting,
-    syncing,
-    tags,
-)
 from mailassist.cli.common import harmless, library_folder
 from mailassist.errors import UserError
 from mailassist.log import start_log
+
+# Only the command that is run gets imported, so that none waits for another's libraries.
+_COMMANDS = {
+    "account": ("accounts:account", "Add, edit, check, list and remove accounts."),
+    "attachments": ("attachments:attachments", "List or save a message's attachments."),
+    "automatic": ("automatic:automatic", "Let folders file by themselves, and see how well they would."),
+    "evaluate": ("evaluating:evaluate", "Score suggestions on your own mail."),
+    "export": ("exporting:export", "Write the folders, as now filed, to a new directory."),
+    "file": ("filing:file", "File messages in a folder, or all that are sure."),
+    "folders": ("folders:folders", "List the folders, or change one."),
+    "import": ("importing:import_mail", "Copy mail from files or folders, which are never changed."),
+    "list": ("listing:list_messages", "List messages, newest first."),
+    "mark": ("filing:mark", "Mark messages read, unread or flagged."),
+    "moves": ("syncing:moves", "List moves that are waiting for a server, or that it refused."),
+    "open": ("main:open_files", "Open the window, offering to import these files."),
+    "paper": ("paper:paper", "Run the published tagger, for comparison."),
+    "propose": ("proposing:propose", "Propose folders for unsorted mail."),
+    "refresh": ("importing:refresh", "Import earlier paths again: add new mail, follow moves."),
+    "repair": ("exporting:repair", "Save all that can be read from a damaged library."),
+    "search": ("searching:search", "Find messages, newest first."),
+    "senders": ("senders:senders", "List newsletters, mailing lists and other bulk senders."),
+    "suggest": ("suggesting:suggest", "Say what to do with each message in the inboxes."),
+    "sync": ("syncing:sync", "Send pending moves, and fetch changes."),
+    "tags": ("tags:tags", "List the tags in use with their counts, or change them."),
+    "train": ("suggesting:train", "Learn words, people and folders from the library."),
+    "undo": ("filing:undo", "Take the last filing, or change to a folder, back."),
+}
 
 
 @contextmanager
@@ -87,6 +97,13 @@ def _explained_by_damage(context: click.Context) -> Iterator[None]:
 
 
 class _Group(click.Group):
+    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
+        return resolve_name(f"mailassist.cli.{_COMMANDS[cmd_name][0]}") if cmd_name in _COMMANDS else None
+
+    def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
+        with formatter.section("Commands"):
+            formatter.write_dl([(name, summary) for name, (_, summary) in _COMMANDS.items()])
+
     def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
         with _one_line_errors():
             return super().parse_args(ctx, args)
@@ -101,7 +118,10 @@ class _Group(click.Group):
 
 
 @click.group(
-    cls=_Group, invoke_without_command=True, context_settings={"help_option_names": ["-h", "--help"]}
+    cls=_Group,
+    commands={name: click.Command(name) for name in _COMMANDS},  # A mistyped name is matched with these.
+    invoke_without_command=True,
+    context_settings={"help_option_names": ["-h", "--help"]},
 )
 @click.option(
     "--library",
@@ -122,12 +142,14 @@ def cli(context: click.Context, library: Path, demo: bool) -> None:
         if demo:
             raise UserError("--demo takes no command. Run `mailassist --demo` by itself.")
     elif demo and not _has_display():
-        suggesting.print_demo()
+        from mailassist.cli.suggesting import print_demo
+
+        print_demo()
     else:
         _open_window(demo=demo)
 
 
-@cli.command("open")
+@click.command("open")
 @click.argument("paths", nargs=-1, type=click.Path(path_type=Path), metavar="[PATH]...")
 def open_files(paths: tuple[Path, ...]) -> None:
     """Open the window, offering to import these files."""
@@ -146,27 +168,3 @@ def _has_display() -> bool:
     return sys.platform in ("win32", "darwin") or any(
         os.environ.get(name) for name in ("DISPLAY", "WAYLAND_DISPLAY", "QT_QPA_PLATFORM")
     )
-
-
-cli.add_command(importing.import_mail)
-cli.add_command(importing.refresh)
-cli.add_command(exporting.export)
-cli.add_command(exporting.repair)
-cli.add_command(suggesting.train)
-cli.add_command(suggesting.suggest)
-cli.add_command(evaluating.evaluate)
-cli.add_command(listing.list_messages)
-cli.add_command(searching.search)
-cli.add_command(senders.senders)
-cli.add_command(filing.file)
-cli.add_command(filing.undo)
-cli.add_command(folders.folders)
-cli.add_command(proposing.propose)
-cli.add_command(tags.tags)
-cli.add_command(accounts.account)
-cli.add_command(syncing.sync)
-cli.add_command(syncing.moves)
-cli.add_command(syncing.mark)
-cli.add_command(attachments.attachments)
-cli.add_command(automatic.automatic)
-cli.add_command(paper.paper)

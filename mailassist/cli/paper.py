@@ -14,8 +14,10 @@ from mailassist.cli.common import (
     progress_bar,
 )
 from mailassist.errors import UserError
+from mailassist.papers.hypernyms import PaperTagger, load_model, pair_rows
 from mailassist.services.folders import folders_named
 from mailassist.services.library import all_ids, ids_in_folder, require
+from mailassist.services.paper_tags import describe, fit_model, train_vectors
 
 _FILE = click.Path(exists=True, dir_okay=False, path_type=Path)
 _output_option = click.option(
@@ -40,8 +42,6 @@ def paper() -> None:
 @json_option
 def tags(ids: tuple[int, ...], folder: str | None, model: Path | None, classify: bool, as_json: bool) -> None:
     """Print the paper's keywords and tags for some messages, or all."""
-    from mailassist.papers.hypernyms import PaperTagger, load_model
-    from mailassist.services.paper_tags import describe
 
     with open_library() as library:
         chosen = [message.id for message in require(library, ids)]
@@ -70,7 +70,6 @@ def tags(ids: tuple[int, ...], folder: str | None, model: Path | None, classify:
 @json_option
 def hypernyms(words: tuple[str, ...], model: Path | None, classify: bool, as_json: bool) -> None:
     """Print the tags that these keywords lead to."""
-    from mailassist.papers.hypernyms import PaperTagger
 
     for tag in PaperTagger(_model_knowing(words, model), classify).hypernyms(words):
         if as_json:
@@ -86,7 +85,6 @@ def hypernyms(words: tuple[str, ...], model: Path | None, classify: bool, as_jso
 @json_option
 def detect(narrow: str, broad: str, model: Path | None, as_json: bool) -> None:
     """Ask both detectors whether NARROW is a kind of BROAD."""
-    from mailassist.papers.hypernyms import pair_rows
 
     vectors, projections, classifier = _model_knowing((narrow, broad), model)
     pair = pair_rows(vectors, [(narrow, broad)])
@@ -109,7 +107,6 @@ def detect(narrow: str, broad: str, model: Path | None, as_json: bool) -> None:
 @click.option("--threads", type=click.IntRange(1, 64), help="Default: every core. One is reproducible.")
 def train(texts: tuple[Path, ...], output: Path, threads: int | None, **settings: float) -> None:
     """Train skip-gram word vectors on UTF-8 text, a paragraph a line."""
-    from mailassist.services.paper_tags import train_vectors
 
     with progress_bar() as progress:
         train_vectors(texts, output, settings, threads, progress)
@@ -125,7 +122,6 @@ def train(texts: tuple[Path, ...], output: Path, threads: int | None, **settings
 )
 def fit(vectors: Path, wordnet: Path, output: Path, clusters: int, spacy: str | None) -> None:
     """Fit both detectors to VECTORS, on the nouns in the WORDNET folder."""
-    from mailassist.services.paper_tags import fit_model
 
     with progress_bar() as progress:
         progress("Fitting", 0, 0)
@@ -133,7 +129,6 @@ def fit(vectors: Path, wordnet: Path, output: Path, clusters: int, spacy: str | 
 
 
 def _model_knowing(words: tuple[str, ...], path: Path | None) -> Any:
-    from mailassist.papers.hypernyms import load_model
 
     model = load_model(path)
     if unknown := [word for word in words if word not in model.vectors.index]:

@@ -11,6 +11,7 @@ from mailassist.cli.common import (
     progress_bar,
     say,
 )
+from mailassist.services import proposals
 from mailassist.services.folders import folders_named, inboxes
 from mailassist.services.library import account_id, all_accounts
 
@@ -23,7 +24,6 @@ from mailassist.services.library import account_id, all_accounts
 @json_option
 def propose(folder: str | None, fewer: int, more: int, account: str | None, as_json: bool) -> None:
     """Propose folders for unsorted mail. Changes nothing."""
-    from mailassist.services import proposals
 
     with open_library() as library, progress_bar() as progress:
         only = account_id(library, account)

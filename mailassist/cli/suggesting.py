@@ -16,8 +16,10 @@ from mailassist.cli.common import (
     progress_bar,
     say,
 )
+from mailassist.mail.parsing import parse_message
 from mailassist.parallel import batches
 from mailassist.records import Action, Folder, Summary, Verdict
+from mailassist.services import importing, training
 from mailassist.services.folders import folder_paths, folders_named, inboxes
 from mailassist.services.library import (
     Library,
@@ -28,13 +30,14 @@ from mailassist.services.library import (
     original_or_empty,
     summaries,
 )
+from mailassist.services.suggestions import PAGE, Suggester
+from mailassist.services.tags import Describer
 
 
 @click.command()
 @json_option
 def train(as_json: bool) -> None:
     """Learn words, people and folders from the library."""
-    from mailassist.services import training
 
     with open_library() as library, progress_bar() as progress:
         count = training.train(library, progress)
@@ -68,9 +71,6 @@ def suggest(folder: str | None, misfiled: bool, account: str | None, as_json: bo
 
 
 def print_demo() -> None:
-    from mailassist.mail.parsing import parse_message
-    from mailassist.services import importing, training
-    from mailassist.services.tags import Describer
 
     say("There is no display, so here is the sample's inbox as text. Its mail is invented.")
     with tempfile.TemporaryDirectory() as scratch, Library(Path(scratch)) as library:
@@ -86,7 +86,6 @@ def print_demo() -> None:
 
 
 def _verdicts(library: Library, folders: list[Folder]) -> Iterator[tuple[Summary, Verdict]]:
-    from mailassist.services.suggestions import PAGE, Suggester
 
     suggester = Suggester(library)
     for page in batches(ids_in_folders(library, [folder.id for folder in folders]), PAGE):
@@ -96,7 +95,6 @@ def _verdicts(library: Library, folders: list[Folder]) -> Iterator[tuple[Summary
 def _misfiled(
     library: Library, only: int | None, folders: list[Folder] | None
 ) -> Iterator[tuple[Summary, Verdict]]:
-    from mailassist.services.suggestions import Suggester
 
     suggester, wanted = Suggester(library), {folder.id for folder in folders or all_folders(library)}
     for account in (each.id for each in all_accounts(library) if only in (None, each.id)):

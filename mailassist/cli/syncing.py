@@ -9,7 +9,6 @@ import click
 from mailassist.cli.common import (
     ask_secret,
     json_option,
-    message_id_type,
     open_library,
     print_json,
     print_text,
@@ -18,18 +17,19 @@ from mailassist.cli.common import (
 )
 from mailassist.errors import UserError
 from mailassist.records import Account
-from mailassist.services import flags
+from mailassist.services.accounts import credentials_for, remote_accounts
 from mailassist.services.library import (
     Library,
     account_named,
     all_accounts,
     dismiss,
     failed_moves,
-    has_open,
     pending_moves,
 )
 from mailassist.services.servers import SignInFailed
 from mailassist.services.sync.events import Event, State, SyncReport
+from mailassist.services.sync.syncer import Syncer, backend_for
+from mailassist.services.sync.watcher import Watcher
 
 
 @click.command()
@@ -38,7 +38,6 @@ from mailassist.services.sync.events import Event, State, SyncReport
 @json_option
 def sync(account: str | None, watch: bool, as_json: bool) -> None:
     """Send pending moves, and fetch changes from servers and Maildirs."""
-    from mailassist.services.accounts import remote_accounts
 
     with open_library() as library:
         accounts = [account_named(library, account)] if account else remote_accounts(library)
@@ -53,8 +52,6 @@ def sync(account: str | None, watch: bool, as_json: bool) -> None:
 
 def _sync_once(library: Library, accounts: list[Account], as_json: bool) -> list[str]:
     """One account's trouble does not hold up the others."""
-    from mailassist.services.accounts import credentials_for
-    from mailassist.services.sync.syncer import Syncer, backend_for
 
     problems = []
     for account in accounts:
@@ -78,8 +75,6 @@ def _sync_once(library: Library, accounts: list[Account], as_json: bool) -> list
 
 def _watch(library: Library, accounts: list[Account], as_json: bool) -> list[str]:
     """Returns only when no account can sign in any more."""
-    from mailassist.services.accounts import credentials_for
-    from mailassist.services.sync.watcher import Watcher
 
     events: SimpleQueue[Event] = SimpleQueue()
     names = {account.id: account.name for account in accounts}
@@ -158,21 +153,3 @@ def moves(clear: bool, as_json: bool) -> None:
             say("No moves are pending, and none has failed.")
         if clear:
             dismiss(library, (move.id for move in failed))
-
-
-@click.command()
-@click.argument("ids", nargs=-1, required=True, type=message_id_type, metavar="ID...")
-@click.option("--unread/--read", default=None, help="Mark them unread, or read.")
-@click.option("--flag/--unflag", "flagged", default=None, help="Flag them, or take the flag off.")
-def mark(ids: tuple[int, ...], unread: bool | None, flagged: bool | None) -> None:
-    """Mark messages read, unread or flagged."""
-    if unread is None and flagged is None:
-        raise UserError("Say how to mark them: --read, --unread, --flag or --unflag.")
-    with open_library() as library:
-        flags.mark(library, ids, unread=unread, flagged=flagged)
-        mention_unsent(library)
-
-
-def mention_unsent(library: Library) -> None:
-    if any(has_open(library, account.id) for account in all_accounts(library)):
-        say("The server follows at the next `mailassist sync`, or at once if the window is open.")

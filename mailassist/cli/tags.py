@@ -1,7 +1,5 @@
 """`tags` and its subcommands."""
 
-from typing import TYPE_CHECKING
-
 import click
 
 from mailassist.cli.common import (
@@ -14,9 +12,19 @@ from mailassist.cli.common import (
     progress_bar,
     say,
 )
-
-if TYPE_CHECKING:
-    from mailassist.services.tags import TagCount
+from mailassist.mail.parsing import parse_message
+from mailassist.services.library import original
+from mailassist.services.tags import (
+    Describer,
+    TagCount,
+    add_tag,
+    ban_tag,
+    banned_tags,
+    remove_tag,
+    rename_tag,
+    tag_counts,
+    update_tags,
+)
 
 _ids_argument = click.argument("ids", nargs=-1, required=True, type=message_id_type, metavar="ID...")
 
@@ -28,7 +36,6 @@ def tags(context: click.Context, as_json: bool) -> None:
     """List the tags in use with their counts, or change them."""
     if context.invoked_subcommand:
         return
-    from mailassist.services.tags import tag_counts, update_tags
 
     with open_library() as library, progress_bar() as progress:
         update_tags(library, progress)
@@ -52,9 +59,6 @@ def _print_tree(counts: "list[TagCount]", parent: str | None, indent: str) -> No
 @json_option
 def why(message: int, as_json: bool) -> None:
     """Show the words that led to each of a message's tags."""
-    from mailassist.mail.parsing import parse_message
-    from mailassist.services.library import original
-    from mailassist.services.tags import Describer
 
     with open_library() as library:
         found = Describer(library).tags(message, parse_message(original(library, message)))
@@ -70,7 +74,6 @@ def why(message: int, as_json: bool) -> None:
 @_ids_argument
 def add(name: str, ids: tuple[int, ...]) -> None:
     """Give messages a tag, built in or your own. Similar mail then gets it too."""
-    from mailassist.services.tags import add_tag
 
     with open_library() as library:
         add_tag(library, ids, name)
@@ -81,7 +84,6 @@ def add(name: str, ids: tuple[int, ...]) -> None:
 @_ids_argument
 def remove(name: str, ids: tuple[int, ...]) -> None:
     """Take a tag off messages. Similar mail then goes without it too."""
-    from mailassist.services.tags import remove_tag
 
     with open_library() as library:
         remove_tag(library, ids, name)
@@ -92,7 +94,6 @@ def remove(name: str, ids: tuple[int, ...]) -> None:
 @click.argument("new_name")
 def rename(name: str, new_name: str) -> None:
     """Rename a tag, or merge it into another."""
-    from mailassist.services.tags import rename_tag
 
     with open_library() as library:
         rename_tag(library, name, new_name)
@@ -103,7 +104,6 @@ def rename(name: str, new_name: str) -> None:
 @click.option("--undo", is_flag=True, help="Show it again.")
 def ban(name: str, undo: bool) -> None:
     """Never show a tag."""
-    from mailassist.services.tags import ban_tag
 
     with open_library() as library:
         ban_tag(library, name, not undo)
@@ -113,7 +113,6 @@ def ban(name: str, undo: bool) -> None:
 @json_option
 def banned(as_json: bool) -> None:
     """List the banned tags."""
-    from mailassist.services.tags import banned_tags
 
     with open_library() as library:
         for name in banned_tags(library):
@@ -127,7 +126,6 @@ def banned(as_json: bool) -> None:
 @click.option("--all", "again", is_flag=True, help="Tag all mail again, with what your edits have taught.")
 def update(again: bool) -> None:
     """Tag the mail that has not been tagged yet."""
-    from mailassist.services.tags import update_tags
 
     with open_library() as library, progress_bar() as progress:
         count = update_tags(library, progress, again)

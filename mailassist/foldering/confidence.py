@@ -1,17 +1,15 @@
 """Turns the ranker's chances into a verdict, with a confidence that has held true for this user."""
 
 from collections.abc import Sequence
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
 from mailassist.foldering import names
 from mailassist.foldering.index import NONE, POOLS
+from mailassist.foldering.reasons import Reasons
 from mailassist.foldering.signals import NAME, SHIPPED, Evidence, Pool
 from mailassist.records import Action, Suggestion, Verdict
-
-if TYPE_CHECKING:
-    from mailassist.foldering.reasons import Reasons
 
 SHOWN = 3
 SURE = 0.9
@@ -42,7 +40,7 @@ class Judgement(NamedTuple):
     pools: list[float]
     filed: float  # The chance that it belongs in any folder.
 
-    def verdict(self, folders: Sequence[int], reasons: "Reasons | None", which: int) -> Verdict:
+    def verdict(self, folders: Sequence[int], reasons: Reasons | None, which: int) -> Verdict:
         """Takes the folder of each column, and this message's place in the batch."""
         suggestions = [
             Suggestion(

@@ -16,7 +16,15 @@ from mailassist.records import Folder, Role
 from mailassist.services.folders import suggestible
 from mailassist.store.cache import Arrays
 from mailassist.store.folders import all_folders, last_change
-from mailassist.store.lessons import Decision, Span, changed_ids, decisions, ids_between, lessons, passed_over
+from mailassist.store.lessons import (
+    DateRange,
+    Decision,
+    changed_ids,
+    decisions,
+    ids_between,
+    lessons,
+    passed_over,
+)
 from mailassist.store.library import Library
 
 # These are the newest of each kind, and bound the model's memory.
@@ -58,7 +66,9 @@ def within_limits(newest_first: Iterable[Decision]) -> list[Decision]:
 class Learner:
     """An account's model, with how much of the library it has seen."""
 
-    def __init__(self, library: Library, account: int, model: FolderModel, change: int, passed: Span) -> None:
+    def __init__(
+        self, library: Library, account: int, model: FolderModel, change: int, passed: DateRange
+    ) -> None:
         self.model, self._library, self._account = model, library, account
         self._change, self._passed, self._passed_at = change, passed, -np.inf
 
@@ -76,7 +86,7 @@ class Learner:
     def from_arrays(cls, library: Library, account: int, meaning: Meaning, arrays: Arrays) -> Self:
         change, *passed = arrays["seen"].tolist()
         model = FolderModel.from_arrays(meaning, Ranker.shipped(), arrays)
-        return cls(library, account, model, change, Span(*passed))
+        return cls(library, account, model, change, DateRange(*passed))
 
     def to_arrays(self) -> dict[str, np.ndarray]:
         return self.model.to_arrays() | {"seen": np.array([self._change, *self._passed])}

@@ -10,10 +10,9 @@ from typing import NamedTuple
 from mailassist.progress import Progress, silent
 from mailassist.records import Folder, Role
 from mailassist.services.folders import limits_of, suggestible
-from mailassist.store.folders import all_folders, pins
+from mailassist.store.folders import all_folders, pins, senders_by_folder
 from mailassist.store.library import Library
 from mailassist.store.search import folded
-from mailassist.store.tidying import senders_by_folder
 
 _LEFT_ALONE = "tidy.left_alone"
 _SEPARATORS = re.compile(r"[\s_./-]+")

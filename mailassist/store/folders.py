@@ -194,3 +194,13 @@ def confirm(library: Library, message: int, folder: int) -> None:
 def last_change(library: Library) -> int:
     """Grows whenever any message arrives, moves or goes, in any process."""
     return int(library.value("SELECT coalesce(max(id), 0) FROM placement_changes"))
+
+
+def senders_by_folder(library: Library, account: int) -> list[tuple[int, str, int]]:
+    """Gives (folder, list or sender, messages) for the user's own folders."""
+    return library.db.execute(
+        """SELECT folder, coalesce(bulk, sender) AS source, count(*) FROM folders
+           CROSS JOIN placements ON folder = folders.id CROSS JOIN messages ON messages.id = message
+           WHERE folders.account = ? AND role IS NULL AND source != '' GROUP BY folder, source""",
+        (account,),
+    ).fetchall()

@@ -23,7 +23,7 @@ _LAST_FILING = """FROM moves JOIN batches ON batches.id = batch WHERE moves.mess
     ORDER BY moves.id DESC LIMIT 1"""
 
 
-class Span(NamedTuple):
+class DateRange(NamedTuple):
     """The dates between which the user was keeping up with their mail."""
 
     start: int = 0
@@ -64,7 +64,7 @@ def lessons(library: Library, decided: Sequence[Decision]) -> Iterator[Lesson]:
         yield Lesson(message, digest, by_message[message].folders, by_message[message].is_scored)
 
 
-def passed_over(library: Library, account: int) -> Span:
+def passed_over(library: Library, account: int) -> DateRange:
     """Finds the dates of the inbox mail that the user saw and left, as against a backlog.
 
     They had seen a message if they dealt with mail from both before and after it. Clearing a backlog here
@@ -86,8 +86,8 @@ def passed_over(library: Library, account: int) -> Span:
 
     oldest, newest = furthest("ASC"), furthest("DESC")
     if len(oldest) < _WITNESSES:
-        return Span()
-    return Span(oldest[_WITNESSES - 1], min(newest[-_WITNESSES], now - _GRACE))
+        return DateRange()
+    return DateRange(oldest[_WITNESSES - 1], min(newest[-_WITNESSES], now - _GRACE))
 
 
 def note_passed_over(library: Library, batch: int, until: int) -> None:
@@ -96,7 +96,7 @@ def note_passed_over(library: Library, batch: int, until: int) -> None:
 
 
 def decisions(
-    library: Library, account: int, passed: Span, ids: Iterable[int] | None = None
+    library: Library, account: int, passed: DateRange, ids: Iterable[int] | None = None
 ) -> Iterator[Decision]:
     """Yields what became of the account's incoming mail, or of those messages in it, newest first.
 
@@ -135,7 +135,7 @@ class _Placed(NamedTuple):
 
 
 class _Decider:
-    def __init__(self, library: Library, account: int, passed: Span) -> None:
+    def __init__(self, library: Library, account: int, passed: DateRange) -> None:
         self._library, self._account, self._passed = library, account, passed
         self._roles = dict(library.db.execute("SELECT id, role FROM folders WHERE account = ?", (account,)))
         self._filed_until = cache(self._last_filed_elsewhere)
@@ -191,7 +191,7 @@ class _Decider:
 
 def filed_ids(library: Library, account: int) -> list[int]:
     """Gives the mail that a person put in an ordinary folder, oldest first."""
-    return [each.message for each in decisions(library, account, Span()) if each.is_filed][::-1]
+    return [each.message for each in decisions(library, account, DateRange()) if each.is_filed][::-1]
 
 
 def changed_ids(library: Library, since: int) -> list[int]:
@@ -199,7 +199,7 @@ def changed_ids(library: Library, since: int) -> list[int]:
     return library.column("SELECT DISTINCT message FROM placement_changes WHERE id > ?", since)
 
 
-def ids_between(library: Library, account: int, one: Span, other: Span) -> list[int]:
+def ids_between(library: Library, account: int, one: DateRange, other: DateRange) -> list[int]:
     """Gives the inbox mail that may be within one span and not the other."""
     return [
         message

@@ -61,7 +61,7 @@ def test_the_demo_prints_without_a_display():
 
 
 def test_the_command_line_starts_without_heavy_imports():
-    code = "import sys, mailassist.cli.main; print(*sys.modules)"
+    code = "import sys; from mailassist.cli import filing, folders, listing, main; print(*sys.modules)"
     assert not {"numpy", "numba", "sklearn", "PySide6", "imapclient"} & set(python("-c", code).stdout.split())
 
 
@@ -84,3 +84,14 @@ def test_mail_cannot_steer_the_terminal(command, tmp_path):
     listed = command("list", "--full").stdout
     assert "a.pst" in error and "Pay fdp.exe" in listed
     assert set(error + listed).isdisjoint("\x1b\x9b\u202e")
+
+
+def test_every_listed_command_loads_and_has_help(command):
+    names = [
+        line.split()[0]
+        for line in command("--help").stdout.partition("Commands:\n")[2].splitlines()
+        if line[2] != " "
+    ]
+    assert len(names) > 20
+    for name in names:
+        assert f" {name} [OPTIONS]" in command(name, "--help").stdout

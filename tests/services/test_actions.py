@@ -11,7 +11,7 @@ from mailassist.services.flags import mark
 from mailassist.services.folders import create_folder, pin_sender, set_excluded
 from mailassist.services.suggestions import Suggester, file_sure
 from mailassist.services.training import train
-from mailassist.store.lessons import Span, decisions, passed_over
+from mailassist.store.lessons import DateRange, decisions, passed_over
 from tests.mailboxes import TOPICS, about, add_mail, filed_by_topic, folder, mail, paths_of
 
 pytestmark = pytest.mark.usefixtures("repeatable_training")
@@ -106,7 +106,7 @@ def test_a_list_that_has_piled_up_since_it_was_last_filed_is_a_backlog(library):
 
 def test_one_stray_date_passes_nothing_over(library):
     add_mail(library, {"Work": [mail(date=DAY * days) for days in (400, 401, 402, 403, 9000)]})
-    assert passed_over(library, 1) == Span(402 * DAY, 402 * DAY)
+    assert passed_over(library, 1) == DateRange(402 * DAY, 402 * DAY)
 
 
 def test_accepting_guesses_in_bulk_changes_no_confidence(library):

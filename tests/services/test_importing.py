@@ -12,7 +12,7 @@ from mailassist.services.filing import file_messages, undo
 from mailassist.services.folders import rename_folder
 from mailassist.services.importing import find_mail, import_mail, refresh
 from mailassist.store.folders import all_folders, last_change
-from mailassist.store.lessons import Span, changed_ids, decisions
+from mailassist.store.lessons import DateRange, changed_ids, decisions
 from mailassist.store.mail import all_ids, message_count, original, summaries
 from tests.mailboxes import folder, mail, paths_of, write_mboxes
 
@@ -48,7 +48,7 @@ def test_a_move_in_the_files_is_followed_and_becomes_a_lesson(library, files):
     before = last_change(library)
     assert files(Inbox=[B], Work=[A]).moved == 1
     assert paths_of(library, 1) == ["Work"]
-    assert [each.folders for each in decisions(library, 1, Span(), changed_ids(library, before))] == [
+    assert [each.folders for each in decisions(library, 1, DateRange(), changed_ids(library, before))] == [
         [folder(library, "Work").id]
     ]
     assert refresh(library).moved == 0
@@ -78,7 +78,7 @@ def test_an_automatic_filing_stands_until_the_user_moves_the_message(library, fi
     assert paths_of(library, 1) == ["Home"]
     files(**{"Inbox": [B], "Home": [], "Work": []} | {chosen: [A]})
     assert paths_of(library, 1) == [chosen]
-    assert next(decisions(library, 1, Span(), [1])).folders == [folder(library, chosen).id]
+    assert next(decisions(library, 1, DateRange(), [1])).folders == [folder(library, chosen).id]
 
 
 def test_folders_may_be_renamed_on_either_side(library, files):
