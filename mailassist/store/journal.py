@@ -168,12 +168,6 @@ def last_standing(library: Library) -> int | None:
     return batch
 
 
-def history(library: Library, limit: int) -> list[Batch]:
-    """Newest first."""
-    ids = library.column("SELECT id FROM batches WHERE reverses IS NULL ORDER BY id DESC LIMIT ?", limit)
-    return [batch_by_id(library, batch) for batch in ids]
-
-
 def batch_by_id(library: Library, batch: int) -> Batch:
     made_at, chooser, undone = library.db.execute(
         "SELECT made_at, chooser, undone FROM batches WHERE id = ?", (batch,)

@@ -7,7 +7,6 @@ from mailassist.errors import UserError
 from mailassist.records import Chooser, Role
 from mailassist.services.filing import file_by_role, file_messages, keep, redo, undo, unkeep
 from mailassist.services.folders import create_folder
-from mailassist.store import journal
 from mailassist.store.lessons import filed_ids
 from mailassist.store.mail import summaries
 from tests.mailboxes import add_mail, folder, mail, paths_of
@@ -33,7 +32,7 @@ def test_a_gesture_is_one_step_of_undo_and_takes_its_lessons_back(library):
 def test_filing_where_it_is_already_records_nothing(library):
     (message,) = add_mail(library, {"Work": [mail()]})
     assert file_messages(library, [(message, to(library, "Work"))]) is None
-    assert journal.history(library, 10) == []
+    assert library.value("SELECT count(*) FROM batches") == 0
 
 
 @pytest.mark.parametrize(
