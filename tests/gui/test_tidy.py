@@ -70,7 +70,7 @@ def test_duplicates_are_merged_either_way_or_kept_apart(tidy):
     tidy.press("Ctrl+Z", "Ctrl+Z")
     assert paths(tidy) == before and offers(tidy) == both
     tidy.press("S")
-    tidy.click_button("Look Again")
+    tidy.press("L")
     tidy.finish_jobs()
     assert len(offers(tidy)) == 1 and paths(tidy) == before
 

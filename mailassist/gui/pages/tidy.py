@@ -92,7 +92,7 @@ class Stray(NamedTuple):
 
 class MisfiledSection(Section):
     def __init__(self, context: Context) -> None:
-        self.reason, self.preview = Line(tone="muted", scale=0.92), ReadingPane(context)
+        self.reason, self.preview = Line(tone="muted", scale=0.92), ReadingPane(context, is_preview=True)
         why = panel(row(self.reason, margins=(20, 8, 14, 8)), "above")
         super().__init__(context, tr("Misfiled mail"), panel(column(why, self.preview, spacing=0)))
         self._strays: list[Stray] = []
@@ -248,6 +248,7 @@ class TidyPage(Page):
             section.list.moved.connect(self._follow_section)
             section.list.model().modelReset.connect(self._follow_section)
         self.tools.addWidget(icon_button("refresh", tr("Look Again"), self.look))
+        QShortcut(QKeySequence("L"), self, autoRepeat=False).activated.connect(self.look)
         for key, step in (("Left", -1), ("Right", 1)):
             shortcut = QShortcut(
                 QKeySequence(key), self, context=Qt.ShortcutContext.WidgetWithChildrenShortcut
