@@ -101,10 +101,9 @@ def main() -> None:
         ["Page, from a cold start", "Seconds"],
         [[name, f"{ms / 1000:.2f}"] for name, (ms,) in pages["times"].items()],
     )
-    resident = idle["times"].values()
     print_table(
-        ["Idle, model loaded: window MB", "Children MB", "In all MB"],
-        [map(round, (*resident, sum(resident)))],
+        ["Resident memory", "Window MB", "Children MB", "In all MB"],
+        [[name, *map(round, (*each, sum(each)))] for name, each in idle["times"].items()],
     )
     print_table(
         ["While reading and filing during", "Seconds", "Longest stall ms", "Filing p95 ms"],

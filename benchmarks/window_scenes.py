@@ -150,20 +150,25 @@ def pages(stage: Stage, started: float) -> dict:
 
 
 def idle(stage: Stage, started: float) -> dict:
-    """Measures the resident memory once the inbox has been searched, read and filed from, and left alone."""
-    from mailassist.gui.runner import EXPLORE
+    """Measures the resident memory after some searching, reading and filing, and again when idle."""
+    from mailassist.gui.runner import EXPLORE, MODEL
 
     stage.get_ready()
     stage.mail.column.lister.ready_search()
     for key in ("J", "1", "Ctrl+Z") * 5:
         stage.press(key)
         stage.until(lambda: not stage.session.runner.jobs)
-    stage.rest(EXPLORE.idle_seconds + 2)
-    children = [each.pid for each in multiprocessing.active_children()]
-    return {
-        "window": megabytes(os.getpid(), "VmRSS"),
-        "children": sum(megabytes(each, "VmRSS") for each in children),
-    }
+
+    def resident() -> list[float]:
+        children = sum(megabytes(each.pid, "VmRSS") for each in multiprocessing.active_children())
+        return [megabytes(os.getpid(), "VmRSS"), children]
+
+    sizes = {"In use": resident()}
+    stage.rest(max(EXPLORE.idle_seconds, MODEL.idle_seconds) + 2)
+    sizes["Idle for a minute"] = resident()
+    stage.session.wake_model()
+    stage.until(lambda: not stage.session.runner.jobs)
+    return sizes | {"Idle, with the model loaded as for automatic filing": resident()}
 
 
 def keep_working(stage: Stage, is_busy) -> dict:

@@ -40,7 +40,7 @@ class Lane:
 WRITE = Lane("write")  # Changes, in order. Closing waits for them.
 FIND = Lane("find")  # Lists and searches.
 READ = Lane("read")  # The open message.
-MODEL = Lane("model", in_child=True, idle_seconds=300)  # Suggestions, also for automatic filing.
+MODEL = Lane("model", in_child=True, idle_seconds=60)  # Suggestions, also for automatic filing.
 EXPLORE = Lane("explore", in_child=True, idle_seconds=60)  # Keywords, tags, similar messages and people.
 LIBRARY = Lane("library", in_child=True, long=True)  # Imports and other long changes.
 UPKEEP = Lane("upkeep", in_child=True, long=True)  # Training and tagging.
