@@ -5,6 +5,7 @@ usage: python benchmarks/commands.py DATA_FOLDER [MESSAGES ...]
 
 import json
 import pickle
+import subprocess
 import sys
 import tempfile
 import time
@@ -57,10 +58,32 @@ def whole_processes(library: Path, mail: Path, model: Path | None) -> dict[str, 
         ["file", message, "--to", "Folder 0"],
         ["undo"],
         ["evaluate", "--newest", 1000],
+        ["suggest", "--misfiled"],
+        ["file", "--sure"],
+        ["undo"],
+        ["senders"],
+        ["propose"],
     ):
-        name = " ".join(map(str, ["file"] if arguments[0] == "file" else arguments))
-        cells[f"`{name}`"] = cell(ours(library, *arguments))
-    return cells
+        name = " ".join(map(str, ["file"] if "--to" in arguments else arguments))
+        cells.setdefault(f"`{name}`", cell(ours(library, *arguments)))
+    return cells | {"`list`, first line": f"{first_line(library):.2f} s"}
+
+
+def first_line(library: Path) -> float:
+    command = [sys.executable, "-m", "mailassist", "--library", library, "list", "--json"]
+    with subprocess.Popen(command, stdout=subprocess.PIPE) as process:
+        taken = seconds(process.stdout.readline)
+        process.kill()
+    return taken
+
+
+def whole_library(library: Path) -> dict[str, str]:
+    """These read or rewrite every message, and the last leaves nothing."""
+    cells = {f"`{command}`": cell(ours(library, command)) for command in ("tags", "repair")}
+    removal = run(
+        sys.executable, "-m", "mailassist", "--library", library, "account", "remove", "Local", "--yes"
+    )
+    return cells | {"`account remove`": cell(removal)}
 
 
 def once_loaded(library: Library, model: Path | None) -> dict[str, str]:
@@ -107,7 +130,8 @@ def main() -> None:
             folder, model = Path(scratch, "library"), Path(scratch, "peer") if size <= PEER_LIMIT else None
             cells = whole_processes(folder, mail, model)
             with Library(folder) as library:
-                columns.append(cells | once_loaded(library, model))
+                cells |= once_loaded(library, model)
+            columns.append(cells | whole_library(folder))
     names = dict.fromkeys(name for column in columns for name in column)
     print_table(
         ["Messages", *(f"{size:,}" for size in sizes)], ([n, *(c.get(n, "") for c in columns)] for n in names)

@@ -1,4 +1,4 @@
-"""Runs every speed benchmark, each beside its peer. Linux only; takes about half an hour.
+"""Runs every speed benchmark, each beside its peer. Linux only; takes about an hour.
 
 usage: python benchmarks/speed.py DATA_FOLDER
 """
@@ -19,7 +19,7 @@ def run(name: str, argument: Path) -> None:
 
 if __name__ == "__main__":
     data = Path(sys.argv[1])
-    for benchmark in ("embeddings", "skipgram", "importing", "commands", "sync", "tags"):
+    for benchmark in ("embeddings", "skipgram", "importing", "commands", "sync", "sync_changes", "tags"):
         run(benchmark, data)
     with tempfile.TemporaryDirectory() as scratch:
         ours(Path(scratch, "library"), "import", write_mailbox(data, 470_000, Path(scratch, "mail")))
