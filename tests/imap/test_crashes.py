@@ -129,6 +129,20 @@ def test_another_client_acts_on_a_half_done_move(
     assert account.shown() == account.on_server() == (after_copy if command == "UID COPY" else after_flag)
 
 
+@pytest.mark.parametrize(
+    ("second", "after"), [("Home", {"Home": "a"}), ("Other", {"Home": "a", "Other": "a"})]
+)
+def test_another_client_moves_both_halves_of_a_move(new_account, second, after):
+    account = new_account("no move").fill({"Inbox": "a", "Work": "", "Home": "", "Other": ""})
+    account.sync()
+    account.file("a", "Work")
+    cut_sync(account, "after", lambda sent: sent.startswith("UID COPY"))
+    account.move_elsewhere("a", "Inbox", "Home")
+    account.move_elsewhere("a", "Work", second)
+    recover(account)
+    assert account.shown() == account.on_server() == after
+
+
 def test_undo_makes_no_copy_of_a_twin_that_was_never_replaced(any_account, library):
     raw = mail("a")
     any_account.fill({"Inbox": [raw], "Work": [raw]}).sync()

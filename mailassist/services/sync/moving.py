@@ -243,7 +243,8 @@ class MoveAttempt:
                 rounds[i, j, here, there][message] = uid, better
         for (_, _, here, there), found in sorted(rounds.items()):
             going, staying = run.mailbox(here), run.mailbox(there)
-            if going and staying and here in (source, target):
+            # Copies that the user has put in two other folders are both wanted there.
+            if going and staying and here in (source, target, there):
                 these = {uid: message for message, (uid, _) in found.items()}
                 those = {better: message for message, (_, better) in found.items()}
                 pairs = identical_copies(run, going, these, staying, those)
