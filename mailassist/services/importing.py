@@ -176,7 +176,9 @@ class _Importer:
         )
         with closing(prepare_all(tasks, unread_bytes)) as results:
             for batch, prepared in results:
-                self._store(batch, iter(prepared))
+                rows = iter(prepared)
+                for runs_now in batches(batch, 1 if self._library.is_shared else len(batch)):
+                    self._store(runs_now, rows)
                 self._done_bytes += sum(run.opened.source.size for run in batch if run.is_last)
                 position = 0 if batch[-1].is_last else batch[-1].stored[-1].position
                 self._progress("Importing", self._done_bytes + position, self._total_bytes)

@@ -5,7 +5,7 @@ import os
 import sqlite3
 import time
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import AbstractContextManager, closing, contextmanager
+from contextlib import AbstractContextManager, closing, contextmanager, suppress
 from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self
@@ -21,6 +21,8 @@ DATABASE_NAME = "library.sqlite"
 REPAIRING, REPAIR_LOCK = "repairing", "repair.lock"  # A repair builds in the first, and holds the second.
 _OLDEST_SQLITE = (3, 38)  # This brought unixepoch(), and JSON functions in every build.
 _BUSY_SECONDS = 60
+_WAITING_NAME = "waiting.lock"  # Its time says when a writer last found the library busy.
+_SHARED_SECONDS, _TURN_SECONDS = 30, 0.003
 _UNWRITABLE = {
     sqlite3.SQLITE_FULL: "the disk is full. Free some space and try again; nothing was lost",
     sqlite3.SQLITE_IOERR: "the disk refused a write and may be full. Free some space and try again",
@@ -34,7 +36,7 @@ class Library:
 
     def __init__(self, folder: Path, progress: Progress = silent) -> None:
         """The first opening after an upgrade may read all mail again, and reports that to `progress`."""
-        self.folder = folder
+        self.folder, self._in_bulk = folder, False
         path = folder / DATABASE_NAME
         _require_recent_sqlite()
         try:
@@ -131,6 +133,8 @@ class Library:
 
     def _begin(self) -> None:
         """SQLite would look only ten times a second, and so miss the gaps between an import's batches."""
+        if self._in_bulk and self.is_shared:
+            time.sleep(_TURN_SECONDS)
         deadline = time.monotonic() + _BUSY_SECONDS
         self.db.execute("PRAGMA busy_timeout = 1")
         try:
@@ -140,8 +144,19 @@ class Library:
                 except sqlite3.OperationalError as error:
                     if error.sqlite_errorcode & 0xFF != sqlite3.SQLITE_BUSY or time.monotonic() > deadline:
                         raise
+                    if not self._in_bulk:
+                        with suppress(OSError):
+                            (self.folder / _WAITING_NAME).touch(mode=0o600)
         finally:
             self.db.execute(f"PRAGMA busy_timeout = {_BUSY_SECONDS * 1000}")
+
+    @property
+    def is_shared(self) -> bool:
+        """Tells whether a quick change has lately had to wait, so that long work should take short turns."""
+        try:
+            return abs(time.time() - (self.folder / _WAITING_NAME).stat().st_mtime) < _SHARED_SECONDS
+        except OSError:
+            return False
 
     @contextmanager
     def bulk_writes(self) -> Iterator[None]:
@@ -149,9 +164,11 @@ class Library:
         quick = {"synchronous": 1, "cache_size": -32_000, "wal_autocheckpoint": 2_000, "temp_store": 2}
         usual = {name: self.value(f"PRAGMA {name}") for name in quick}
         self._set_pragmas(quick)
+        was_in_bulk, self._in_bulk = self._in_bulk, True
         try:
             yield
         finally:
+            self._in_bulk = was_in_bulk
             self._set_pragmas(usual)
 
     def _set_pragmas(self, values: dict[str, int]) -> None:

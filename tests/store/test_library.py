@@ -1,4 +1,6 @@
 import os
+import threading
+import time
 
 import pytest
 
@@ -50,3 +52,24 @@ def test_a_damaged_original_is_never_passed_off_as_whole(library):
     library.db.execute("UPDATE packed_originals SET packed = ?", (packed,))
     with pytest.raises(UserError, match="damaged"):
         original(library, message)
+
+
+def test_a_change_that_has_to_wait_asks_long_work_for_turns(library):
+    def change():
+        with Library(library.folder) as other:
+            opened.set()
+            held.wait()
+            other.set_setting("theirs", 1)
+
+    opened, held, waiter = threading.Event(), threading.Event(), threading.Thread(target=change)
+    waiter.start()
+    opened.wait()
+    with library.bulk_writes(), library.transaction():
+        assert not library.is_shared
+        held.set()
+        deadline = time.monotonic() + 20
+        while not library.is_shared and time.monotonic() < deadline:
+            time.sleep(0.01)
+        assert library.is_shared
+    waiter.join()
+    assert library.setting("theirs") == 1

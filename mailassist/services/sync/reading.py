@@ -12,7 +12,7 @@ from typing import NamedTuple
 from mailassist.parallel import batches
 from mailassist.progress import Progress
 from mailassist.records import Flags, Role
-from mailassist.services.preparing import Prepared, Unparsed, prepare_all
+from mailassist.services.preparing import Unparsed, prepare_all
 from mailassist.services.sync.events import SyncReport
 from mailassist.sources.backend import Backend, Box, Fetched, OnSkip, Outline
 from mailassist.sources.imap.server import Refused, Throttled, Unreachable
@@ -21,7 +21,7 @@ from mailassist.sources.imap.skeleton import LARGE_BYTES
 from mailassist.store import automatic, damage, outbox, remote
 from mailassist.store.flags import save_copy_flags
 from mailassist.store.library import Library
-from mailassist.store.mail import add_rows, known_id, replace_rows
+from mailassist.store.mail import Rows, add_rows, known_id, replace_rows
 from mailassist.store.parsing import rows_of
 from mailassist.store.remote import Mailbox
 
@@ -30,6 +30,7 @@ _log = logging.getLogger(__name__)
 _TYPICAL_BYTES = 4_000
 # A batch is stored under the write lock, so it is kept short enough that a filing never notices.
 _BATCH_MESSAGES = 250
+_SHORT_TURN = 30  # This many are stored at a time while the user is filing.
 _BATCH_BYTES = 2_000_000
 # More than this in one sync is no fault of the messages.
 _MAX_NEW_SKIPS = 25
@@ -177,7 +178,10 @@ class Reader:
 
         with self._run.library.bulk_writes(), closing(prepare_all(until_trouble(), size)) as results:
             for delivery, prepared in results:
-                self._store(delivery, prepared)
+                parsed = dict(zip(delivery.fetched, prepared, strict=True))
+                count = _SHORT_TURN if self._run.library.is_shared else _BATCH_MESSAGES
+                for outlines in list(batches(delivery.outlines, count)) or [[]]:
+                    self._store(delivery._replace(outlines=outlines), parsed)
                 self.done += len(delivery.outlines)
                 if delivery.outlines:
                     self._run.progress("Fetching mail", self.done, max(self.done, self.total))
@@ -223,10 +227,9 @@ class Reader:
         if self._new_skips > _MAX_NEW_SKIPS:
             raise Unreachable(f"The server has stopped delivering mail. {reason} Try again later.")
 
-    def _store(self, delivery: _Delivery, prepared: Prepared) -> None:
+    def _store(self, delivery: _Delivery, parsed: dict[int, Rows]) -> None:
         """Stores a batch of mail, with where it was found, in one transaction."""
         library, account, folder = self._run.library, self._run.account, delivery.mailbox.folder
-        parsed = dict(zip(delivery.fetched, prepared, strict=True))
         new: dict[int, tuple[int, Flags]] = {}
         known: dict[int, tuple[int, Flags]] = {}
         with library.transaction():
