@@ -124,6 +124,7 @@ class _Builder:
         self._doubtful: set[str] = set()  # These tables may have lost rows.
         self._seen_in: dict[int, Counter[int]] = defaultdict(Counter)  # This counts each placement's copies.
         self._automatic: set[tuple[int, int]] = set()
+        self._dated: Counter[tuple[int, int, object]] = Counter()  # The same, by message, folder and date.
 
     def build(self) -> tuple[int, list[str], list[str]]:
         """Returns how many messages are whole, the names of those that are not, and notes."""
@@ -223,6 +224,7 @@ class _Builder:
             for row in self._salvage.rows(tree):
                 if DamagedValue not in (row["message"], row["folder"]):
                     self._seen_in[row["message"]][row["folder"]] += 1
+                    self._dated[row["message"], row["folder"], row.get("date")] += 1
                     self._automatic |= {(row["message"], row["folder"])} if row.get("automatic") else set()
 
     def _copy_mail(self) -> int:
@@ -349,11 +351,13 @@ class _Builder:
         """Believes a placement that both the table and its index have, and weighs any other."""
         self._db.execute("UPDATE folders SET size = 0")
         owners = dict(self._db.execute("SELECT id, account FROM folders"))
-        shown = "SELECT id, account FROM messages WHERE id NOT IN (SELECT message FROM gone)"
-        for message, account in self._db.execute(shown).fetchall():
-            seen = {
-                folder: n for folder, n in self._seen_in[message].items() if owners.get(folder) == account
-            }
+        shown = "SELECT id, account, date FROM messages WHERE id NOT IN (SELECT message FROM gone)"
+        for message, account, date in self._db.execute(shown).fetchall():
+            # A stray page of other numbers can pass for placements, but it lacks the messages' dates.
+            own = [folder for folder in self._seen_in[message] if owners.get(folder) == account]
+            seen = {folder: n for folder in own if (n := self._dated[message, folder, date])}
+            if own and not seen:  # The date may be what is damaged.
+                seen = dict.fromkeys(set(own).intersection(self._likely_folders(message)), 1)
             folders = [folder for folder, copies in seen.items() if copies > 1]
             if len(folders) < len(seen) or not seen:
                 likely = [folder for folder in self._likely_folders(message) if owners[folder] == account]

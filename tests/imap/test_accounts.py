@@ -238,7 +238,7 @@ def test_an_address_fills_in_the_settings(command, monkeypatch, arguments, expec
         saved.append((server.host, server.port, server.starttls, server.oauth))
         return None, accounts.Credentials(server)
 
-    monkeypatch.setattr(accounts, "save_account", save)
+    monkeypatch.setattr("mailassist.cli.accounts.save_account", save)
     assert hint in command("account", "add", *arguments).stderr
     assert saved == [expected]
 

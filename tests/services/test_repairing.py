@@ -5,6 +5,7 @@ import lzma
 import mailbox
 import os
 import random
+import re
 import shutil
 import subprocess
 import sys
@@ -143,11 +144,13 @@ def test_a_repair_names_what_is_lost_and_keeps_the_damaged_file(copy, sound):
 
 
 @pytest.mark.parametrize(
-    "place", [0, 16, 28, 60, 100, b"sender_name TEXT", b"CREATE TABLE placements", b"\x00user"], ids=str
+    "place", [0, 16, 28, 60, 100, b"sender_name TEXT", b"CREATE TABLE placements", "chooser"], ids=str
 )
 def test_damage_to_the_header_the_schema_or_the_journal_is_named_and_loses_nothing(copy, sound, place):
-    if isinstance(place, bytes):
-        place = copy.file.read_bytes().rindex(place.lstrip(b"\0")) + 2
+    if place == "chooser":
+        place = re.search(rb"(?<![ '])user", copy.file.read_bytes()).start() + 2
+    elif isinstance(place, bytes):
+        place = copy.file.read_bytes().rindex(place) + 2
     copy.flip(place, bit=6)
     assert "`mailassist repair`" in copy.run("undo", fails=True)
     assert "Nothing was lost" in copy.run("repair")
@@ -194,7 +197,8 @@ def test_each_flipped_bit_costs_at_most_one_message_and_a_lost_tail_only_its_own
     saved = copy.mail()
     assert saved.keys() <= whole.keys() and result.saved == len(saved) >= untouched - 1
     assert (len(saved) < len(whole)) <= bool(result.lost or result.notes)
-    assert sum(saved[raw][:2] != whole[raw][:2] for raw in saved) <= 1
+    changed = [(whole[raw][:2], saved[raw][:2]) for raw in saved if saved[raw][:2] != whole[raw][:2]]
+    assert len(changed) <= 1, (changed, result.notes)
     with Library(copy.folder) as library:
         assert not damage.is_damaged(library)
 
