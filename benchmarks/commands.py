@@ -89,10 +89,12 @@ def whole_library(library: Path) -> dict[str, str]:
 def once_loaded(library: Library, model: Path | None) -> dict[str, str]:
     backlog, suggester = ids_in_folder(library, inboxes(library)[0].id), Suggester(library)
     suggester.suggest(backlog[:1])
-    taken = seconds(suggester.suggest, backlog)
+    # The peer gives no reasons. This comes first, so that nothing about these words is remembered yet.
+    taken = seconds(lambda: suggester.suggest(backlog, with_reasons=False))
     cells = {"The backlog, models loaded": f"{taken:.2f} s"}
+    cells["Again, with reasons"] = f"{seconds(suggester.suggest, backlog):.2f} s"
     if model:
-        peer = pickle.loads(model.read_bytes())
+        peer = pickle.loads(model.read_bytes()).without_vectors()
         theirs = seconds(lambda: peer.rank([digest for _, digest in digests(library, backlog)]))
         cells["Its peer (models loaded)"] = f"{theirs:.2f} s: {theirs / taken:.2f}x"
     suggesting, learning = [], []

@@ -2,17 +2,21 @@
 
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
+from copy import copy
 from operator import attrgetter
+from typing import Any
 
 import numpy as np
 from scipy.linalg import cholesky, solve_triangular
 from scipy.sparse import csr_matrix, hstack
 from sklearn.feature_extraction.text import CountVectorizer, TfidfTransformer, TfidfVectorizer
+from sklearn.preprocessing import normalize
 from sklearn.svm import LinearSVC
 
 from mailassist.mail.digest import Digest, Lesson
 
 REFIT_EVERY = 100
+VECTORS_WEIGHT = 0.3
 Rankings = Iterator[list[int]]
 
 
@@ -118,3 +122,27 @@ class BatchSvm:
     def _features(self, digests: Sequence[Digest], method: Callable) -> csr_matrix:
         fields = zip(FIELDS, self._vectorisers, strict=True)
         return hstack([weight * method(each, map(field, digests)) for (weight, field), each in fields], "csr")
+
+
+class SvmWithVectors(BatchSvm):
+    """Also sees each message's mean word vector."""
+
+    def __init__(self, filed: Sequence[Lesson], vectors: Any) -> None:
+        self._rows, unit = vectors.key_to_index, normalize(vectors.vectors)
+        self._vectors = unit - unit.mean(axis=0)
+        super().__init__(filed)
+
+    def _features(self, digests: Sequence[Digest], method: Callable) -> csr_matrix:
+        rows = (
+            [self._rows[word] for word in set(each.text.split()) if word in self._rows] for each in digests
+        )
+        means = normalize([self._vectors[each].sum(axis=0) for each in rows])
+        return hstack([super()._features(digests, method), VECTORS_WEIGHT * means], "csr")
+
+    def without_vectors(self) -> BatchSvm:
+        """Gives the plain TF-IDF part, which is quicker and so the stronger peer for speed."""
+        plain = BatchSvm.__new__(BatchSvm)
+        plain._vectorisers, plain._model = self._vectorisers, copy(self._model)
+        plain._model.n_features_in_ -= self._vectors.shape[1]
+        plain._model.coef_ = np.asfortranarray(self._model.coef_[:, : plain._model.n_features_in_])
+        return plain

@@ -8,16 +8,11 @@ usage: python benchmarks/training_peer.py train|suggest LIBRARY_FOLDER MODEL_FIL
 import os
 import pickle
 import sys
-from collections.abc import Callable, Sequence
 from pathlib import Path
-from typing import Any
 
 import numpy as np
-from filing_peers import BatchSvm
-from scipy.sparse import csr_matrix, hstack
-from sklearn.preprocessing import normalize
+from filing_peers import SvmWithVectors
 
-from mailassist.mail.digest import Digest, Lesson
 from mailassist.services.folders import inboxes
 from mailassist.services.insights import dealt_with
 from mailassist.store.lessons import digests, lessons
@@ -26,27 +21,10 @@ from mailassist.store.mail import all_ids, ids_in_folder
 
 # These follow mailassist.embeddings.cbow, which is not imported because the peer would pay for numba.
 WIDTH, MOST_WORDS, MIN_COUNT = 100, 1000, 3
-VECTORS_WEIGHT = 0.3
 
 
 def passes(words: int) -> int:
     return int(np.clip(round(10_000 / words**0.5), 1, 20))
-
-
-class SvmWithVectors(BatchSvm):
-    """Also sees each message's mean word vector."""
-
-    def __init__(self, filed: Sequence[Lesson], vectors: Any) -> None:
-        self._rows, unit = vectors.key_to_index, normalize(vectors.vectors)
-        self._vectors = unit - unit.mean(axis=0)
-        super().__init__(filed)
-
-    def _features(self, digests: Sequence[Digest], method: Callable) -> csr_matrix:
-        rows = (
-            [self._rows[word] for word in set(each.text.split()) if word in self._rows] for each in digests
-        )
-        means = normalize([self._vectors[each].sum(axis=0) for each in rows])
-        return hstack([super()._features(digests, method), VECTORS_WEIGHT * means], "csr")
 
 
 def train(library: Library, model: Path) -> None:
@@ -68,7 +46,7 @@ def train(library: Library, model: Path) -> None:
 
 def suggest(library: Library, model: Path) -> None:
     backlog = [digest for _, digest in digests(library, ids_in_folder(library, inboxes(library)[0].id))]
-    print(*pickle.loads(model.read_bytes()).rank(backlog), sep="\n")
+    print(*pickle.loads(model.read_bytes()).without_vectors().rank(backlog), sep="\n")
 
 
 if __name__ == "__main__":

@@ -24,6 +24,8 @@ TRIALS = 2000  # When a model is built, it tries this many of the newest lessons
 _BATCH, _BULK = 64, 2000
 _CELLS = 16_384  # This many messages times folders bound a batch's memory.
 _MAX_THREADS = 8
+# With many lessons the shipped vectors add little, and a message's opening is enough for them.
+_MANY_LESSONS, _OPENING_CHARACTERS = 2000, 500
 # A backlog of up to this share of the mail is ordinary, and says nothing about the user.
 _ORDINARY_BACKLOG = 0.3
 
@@ -183,10 +185,11 @@ class FolderModel:
         self, messages: Sequence[int], digests: Sequence[Digest], embedded: Sequence[bool] | None = None
     ) -> Encoded:
         chosen = [which for which in range(len(digests)) if embedded is None or embedded[which]]
+        length = _OPENING_CHARACTERS if self.index.row_count > _MANY_LESSONS else None
         vectors = np.zeros((len(digests), WIDTH), np.float32)
         vectors[:, :TRAINED_WIDTH] = self.meaning.of_messages(digests)
         vectors[chosen, TRAINED_WIDTH:] = self.meaning.across_languages(
-            [digests[each].text for each in chosen]
+            [digests[each].text[:length] for each in chosen]
         )
         return self.index.encode(messages, digests, as_bytes(vectors))
 
