@@ -143,4 +143,5 @@ class Table:
 
 @cache
 def shipped_table() -> Table:
-    return Table(Path(str(files("mailassist_models"))))
+    # In the self-contained app the package itself has no path, though its files do.
+    return Table(Path(str(files("mailassist_models") / "multilingual-index.npy")).parent)
