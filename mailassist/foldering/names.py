@@ -39,7 +39,7 @@ def names_of(paths: Sequence[str], index: Index, meaning: Meaning) -> Names:
     found = [
         (form, part, column, share)
         for part, (word, column, share) in enumerate(parts)
-        for form in forms(word)
+        for form in sorted(forms(word))
     ]
     numbers, _ = index.number([hit[0] for hit in found])
     hits = np.sort(np.array([(number, *hit[1:]) for number, hit in zip(numbers, found, strict=True)], _HIT))
