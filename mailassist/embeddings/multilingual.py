@@ -34,6 +34,7 @@ _OVERLAP = re.compile(rf"([{_UNSPACED}]) \1")
 _CODE = re.compile(r"[\d_]")
 _LONGEST_PART = 16
 _PART_WEIGHT = 0.7  # a part of an unknown word may be there by chance
+_CENTRE_DOUBT = 20  # The mean of a few messages is their topic rather than the mailbox's manner.
 _WORDS_REMEMBERED = 60_000
 _PART, _PACK_PART = np.dtype([("row", "i4"), ("weight", "f4")]), struct.Struct("if").pack
 
@@ -45,6 +46,11 @@ def embed(texts: Iterable[str]) -> np.ndarray:
     """
     table = shipped_table()
     return unit_rows(np.fromiter(map(table.total, texts), np.dtype((np.float32, DIMENSIONS))))
+
+
+def centre_of(vectors: np.ndarray) -> np.ndarray:
+    """Gives what all of a user's mail has in common, which says nothing about one message."""
+    return vectors.sum(axis=0, dtype=np.float32) / (len(vectors) + _CENTRE_DOUBT)
 
 
 def folded(text: str) -> str:

@@ -20,7 +20,6 @@ _WORDS_READ = 250
 _SPACE = "\0"  # This stands in for a space in an address, which would split it.
 _MAX_WORDS, _MAX_PEOPLE = 50_000, 30_000  # These are the most frequent.
 _COMMON_RANK = 200  # Words more frequent than this say little, and count for less.
-_CENTRE_DOUBT = 20  # The mean of a few messages is their topic rather than the mailbox's manner.
 
 
 class _Table:
@@ -58,8 +57,7 @@ class Meaning:
             weighted = centred(words.matrix[:_MAX_WORDS]) * (rank / (rank + _COMMON_RANK))
             self._words = _Table.of(words.keys[:_MAX_WORDS], weighted, zero)
             self._people = _Table.of(embeddings.people.keys[1:_MAX_PEOPLE], people[1:], people[:1])
-        total = multilingual.embed(digest.text for digest in sample).sum(axis=0)
-        self._centre = total / np.float32(len(sample) + _CENTRE_DOUBT)
+        self._centre = multilingual.centre_of(multilingual.embed(digest.text for digest in sample))
 
     def to_arrays(self) -> dict[str, np.ndarray]:
         return {

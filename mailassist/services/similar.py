@@ -18,7 +18,6 @@ MAX_MESSAGES = 150_000  # These are the newest.
 _LEAST_COSINE = 0.25
 _WORTH_SAVING = 500  # Fewer new messages are quicker to read again than to save.
 _PAGE = 2000
-_CENTRE_DOUBT = 20  # The mean of a few messages is their topic rather than the mailbox's manner.
 
 
 def similar_messages(
@@ -27,8 +26,7 @@ def similar_messages(
     """Gives the most alike first."""
     require(library, [message])
     ids, vectors = text_vectors(library, progress)
-    # What all of a user's mail has in common says nothing about one message.
-    centre = vectors.sum(axis=0, dtype=np.float32) / (len(ids) + _CENTRE_DOUBT) / QUANTUM
+    centre = multilingual.centre_of(vectors) / QUANTUM
     (own,) = multilingual.embed(digest.text for _, digest in digests(library, [message]))
     if not own.any():
         return []

@@ -17,9 +17,10 @@ _OPEN = "state IN ('pending', 'started')"
 _MOVE = "message, source, target, leaves_source, joins_target, was_automatic"
 _CHANGE = "folder, kind, old_path, new_path, merged_into"
 
-# For other queries: the user has filed this message here, and that filing stands.
-FILED_BY_USER = f"""EXISTS (SELECT 1 FROM moves JOIN batches ON batches.id = batch
-    WHERE moves.message = {{message}} AND {_STANDING} AND NOT undone AND reverses IS NULL)"""
+# For other queries: a message's filings that stand, and whether it has any.
+STANDING_FILINGS = f"""FROM moves JOIN batches ON batches.id = batch
+    WHERE moves.message = {{message}} AND {_STANDING} AND NOT undone AND reverses IS NULL"""
+FILED_BY_USER = f"EXISTS (SELECT 1 {STANDING_FILINGS})"
 
 
 def record(

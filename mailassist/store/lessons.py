@@ -9,6 +9,7 @@ from typing import NamedTuple
 from mailassist.mail.digest import Digest, Lesson
 from mailassist.parallel import batches
 from mailassist.records import Chooser, Role
+from mailassist.store.journal import STANDING_FILINGS
 from mailassist.store.library import Library, id_list
 from mailassist.store.mail import IS_KEPT
 
@@ -18,9 +19,7 @@ _DAY = 86_400
 _GRACE = 7 * _DAY
 _WITNESSES = 3  # One stray date proves nothing.
 _PRESENT = "id NOT IN (SELECT message FROM gone)"
-_LAST_FILING = """FROM moves JOIN batches ON batches.id = batch WHERE moves.message = {message}
-    AND state NOT IN ('failed', 'cancelled') AND NOT undone AND reverses IS NULL
-    ORDER BY moves.id DESC LIMIT 1"""
+_LAST_FILING = f"{STANDING_FILINGS} ORDER BY moves.id DESC LIMIT 1"
 
 
 class DateRange(NamedTuple):
@@ -231,11 +230,6 @@ def newest_ids(library: Library, limit: int, before: int | None = None) -> list[
         limit,
         before,
     )[::-1]
-
-
-def ids_after(library: Library, message: int) -> list[int]:
-    """Gives the messages added since that one."""
-    return library.column("SELECT id FROM messages WHERE id > ?", message)
 
 
 def mark_well_filed(library: Library, ids: Iterable[int]) -> None:
