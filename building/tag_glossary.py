@@ -5,7 +5,8 @@ from pathlib import Path
 import click
 import numpy as np
 
-from mailassist.embeddings.multilingual import embed, shipped_table
+from mailassist.embeddings.multilingual import shipped_table
+from mailassist.embeddings.texts import embed
 from mailassist.embeddings.vectors import unit_rows
 from mailassist.tagging.clues import translatable_cues
 

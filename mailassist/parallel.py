@@ -55,7 +55,7 @@ def map_ahead(
         return
     ahead: deque[tuple[Note, Callable[[], Result], int]] = deque()
     pool = ProcessPoolExecutor(
-        workers, multiprocessing.get_context(_start_method()), initializer=_start_worker
+        workers, multiprocessing.get_context(_start_method()), initializer=serve_parent
     )
     try:
         for note, argument, size in tasks:
@@ -79,11 +79,6 @@ def _start_method() -> str:
     return "fork" if sys.platform == "linux" and len(list(threads.glob("*"))) == 1 else "spawn"
 
 
-def _start_worker() -> None:
-    serve_parent()
-    gc.set_threshold(50_000)  # Parsing makes many objects and hardly any cycles.
-
-
 def serve_parent() -> None:
     """Makes a worker process leave Ctrl+C to its parent, and end when the parent does, even if killed."""
 
@@ -92,5 +87,11 @@ def serve_parent() -> None:
             parent.join()
             os._exit(1)
 
+    collect_seldom()
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     threading.Thread(target=exit_with_parent, daemon=True).start()
+
+
+def collect_seldom() -> None:
+    """Importing modules and reading mail make many objects and hardly any cycles."""
+    gc.set_threshold(50_000)

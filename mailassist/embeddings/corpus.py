@@ -7,7 +7,7 @@ from typing import TypeVar
 
 import numpy as np
 
-from mailassist.embeddings.numbering import Numbering
+from mailassist.embeddings.numbering import Numbering, words_in
 from mailassist.embeddings.sampling import CERTAIN
 from mailassist.parallel import batches
 from mailassist.progress import Progress
@@ -40,6 +40,7 @@ class CorpusBuilder:
 
     def __init__(self) -> None:
         self._numbering = Numbering()
+        self._spellings = bytearray()
         self._items = array("i")
         self._bounds = array("q", [0])
 
@@ -48,13 +49,14 @@ class CorpusBuilder:
 
     def add(self, texts: Sequence[str], limit: int) -> None:
         """Each text is a sequence of keys between spaces, of which the first `limit` count."""
-        numbers, ends = self._numbering.number(texts, limit)
+        numbers, ends, new_words = self._numbering.number(texts, limit)
+        self._spellings += new_words
         self._bounds.frombytes((ends + len(self._items)).tobytes())
         self._items.frombytes(numbers.tobytes())
 
     def finish(self, min_count: int, max_keys: int, without: str = "") -> Corpus:
         """Uses the builder up. The key `without` counts as rare."""
-        excluded, _ = self._numbering.number([without], 1)
+        excluded = self._numbering.number([without], 1, adding=False).numbers
         seen = self._numbering.known
         items = np.frombuffer(self._items, np.int32)
         blocks = [items[start : start + _BLOCK] for start in range(0, len(items), _BLOCK)]
@@ -68,7 +70,9 @@ class CorpusBuilder:
         ranks[ranked] = np.arange(len(ranked))
         for block in blocks:
             block[:] = ranks[block]
-        keys = self._numbering.words(ranked)
+        bounds = np.append(0, np.flatnonzero(np.frombuffer(self._spellings, np.uint8) == ord(" ")) + 1)
+        spans = zip(bounds[ranked].tolist(), bounds[ranked + 1].tolist(), strict=True)
+        keys = words_in(b"".join(self._spellings[start:stop] for start, stop in spans))
         return Corpus(keys, counts[ranked], items, np.frombuffer(self._bounds, np.int64))
 
 

@@ -13,7 +13,7 @@ from sklearn.cluster import AgglomerativeClustering, KMeans
 from sklearn.feature_extraction.text import HashingVectorizer, TfidfTransformer
 from sklearn.utils.extmath import randomized_svd
 
-from mailassist.embeddings.multilingual import embed
+from mailassist.embeddings.texts import embed
 from mailassist.embeddings.vectors import unit_rows
 from mailassist.mail.addresses import domain_of
 from mailassist.mail.digest import Digest

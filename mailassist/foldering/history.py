@@ -4,12 +4,15 @@ from typing import NamedTuple
 
 import numpy as np
 
-from mailassist.foldering.features import COSINE_FIELDS, KEYS, MAX_THREAD_TERMS
-from mailassist.foldering.index import NONE, POOLS, Encoded, Index, is_hidden, kernel, postings_below
+from mailassist.embeddings.simd import loose_kernel
+from mailassist.foldering.features import COSINE_FIELDS, KEYS, MAX_THREAD_TERMS, Field
+from mailassist.foldering.index import NONE, POOLS, Encoded, Index, is_hidden, postings_below
 
 DEPTH = 100  # Only the newest lessons with each key are counted.
 COUNT, LATEST, NEAR_IN_TIME = range(3)
 RECENCY_DAYS = (0.1, 2.0, 14.0, 90.0)
+_DECISIVE = 10  # Lessons.
+_CLOSEST_KEYS = slice(KEYS.index(Field.CHANNEL), None)
 _AROUND = 400  # Lessons.
 _PAIRS = 600  # Of related messages, the newest.
 
@@ -19,6 +22,14 @@ class History(NamedTuple):
     totals: np.ndarray  # [message, key]: how many were counted. One may be in several folders.
     recent: np.ndarray  # [message, time scale, column]: lessons, weighted by how near in time they are.
     gaps: np.ndarray  # [message]: the days to the nearest lesson.
+
+    @property
+    def is_decided(self) -> np.ndarray:
+        """Tells for each message whether much related mail all went to one column, and the closest agrees."""
+        counts = self.tallies[:, :, COUNT]
+        leading = counts[np.arange(len(counts)), :, counts.sum(axis=1).argmax(axis=1)]
+        is_unanimous = (leading == self.totals) & (self.totals >= _DECISIVE)
+        return is_unanimous.any(axis=1) & (2 * leading >= self.totals)[:, _CLOSEST_KEYS].all(axis=1)
 
 
 def history(index: Index, columns: np.ndarray, mail: Encoded, sights: np.ndarray, width: int) -> History:
@@ -37,7 +48,7 @@ def history(index: Index, columns: np.ndarray, mail: Encoded, sights: np.ndarray
     return found
 
 
-@kernel
+@loose_kernel
 def _count_keys(
     terms: np.ndarray,
     postings: np.ndarray,
@@ -84,7 +95,7 @@ def _count_keys(
                 last_row, last_message = row, rows[row].message
 
 
-@kernel
+@loose_kernel
 def _count_recent(
     rows: np.ndarray,
     columns: np.ndarray,
@@ -112,7 +123,7 @@ def _count_recent(
             row = row - 1 if row > limit - _AROUND else min(row - 1, low + _AROUND)
 
 
-@kernel
+@loose_kernel
 def consistency(rows: np.ndarray, columns: np.ndarray, limit: int) -> tuple[float, float]:
     """Looks at mail with the subject of a filed message. Gives the share of it that the user did not file,
     and the share of the rest that went to another folder.

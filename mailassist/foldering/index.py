@@ -2,28 +2,22 @@
 
 A row is one message in one folder. Each term lists its rows side by side, oldest first, in a block that moves
 to one twice as large when it is full. Since rows are only ever appended, the index as it stood at any earlier
-moment is the rows below some number.
+moment is the rows below some number. Saving keeps only the rows of each term that a search can still reach.
 """
 
 from collections.abc import Mapping, Sequence
-from typing import Any, NamedTuple, Self
+from typing import NamedTuple, Self
 
 import numpy as np
-from numba import njit
 
 from mailassist.embeddings.numbering import Numbering
+from mailassist.embeddings.simd import loose_kernel, loose_kernel_part, prefetch_item
 from mailassist.foldering.features import COSINE_FIELDS, FIELDS, Field, is_reply, term_lines
 from mailassist.foldering.meaning import WIDTH
 from mailassist.mail.digest import Digest
 
 NONE = -1
 POOLS = 4  # Rows are sorted into columns. The first few hold mail that is in no folder on offer.
-
-# Kernels allocate nothing and so need no reference counts, which are slow to compile and to share.
-_OPTIONS = {"_nrt": False, "fastmath": True, "error_model": "numpy", "no_cfunc_wrapper": True}
-_njit: Any = njit  # Its stubs lack these options.
-kernel = _njit(cache=True, nogil=True, **_OPTIONS)
-kernel_part = _njit(no_cpython_wrapper=True, **_OPTIONS)
 
 # A word has two terms: twice its number in the text, and the next in the subject.
 TERM = np.dtype([("documents", "i4"), ("start", "i4"), ("length", "i4")])
@@ -44,12 +38,14 @@ ROW = np.dtype(
 )
 # What a message may be compared with: the rows below a limit, less its own, which are no evidence for it.
 SIGHT = np.dtype([("limit", "i8"), ("own_start", "i8"), ("own_stop", "i8")])
+ROWS_PER_TERM = 400  # Only the newest are searched.
 BUCKETS = 1 << 16
 FULL_WEIGHT = 255  # A posting is a row's number, followed by eight bits of weight.
 
 _WORDS_READ = 3000  # Of each field.
 MOST_USES = FIELDS * _WORDS_READ
 _WORDS_KEPT = 128  # These are a message's most telling.
+_ROWS_SAVED = ROWS_PER_TERM * 9 // 8  # Of each term, since some may be forgotten later.
 _SECONDS_A_DAY = 86_400
 _LONG_AGO = -1e9  # In days.
 _TEXT, _SUBJECT, _TOPIC, _SERIES, _THREAD = map(
@@ -59,10 +55,11 @@ _WEIGHING = np.dtype(
     [
         ("weights", "f4", _WORDS_READ),
         ("kept", "i4", _WORDS_KEPT),
-        ("kept_weights", "f4", _WORDS_KEPT),
         ("squares", "f4", COSINE_FIELDS),
     ]
 )
+_EMPHASIS = 1 + np.log(np.arange(256, dtype=np.float32).clip(1))  # By how often a message uses a word.
+_AHEAD = 16
 _UNSEEN, _COUNTED = -1, -2  # These stand in for a message's first row.
 
 
@@ -119,7 +116,7 @@ class Index:
 
     def number(self, lines: Sequence[str]) -> tuple[np.ndarray, np.ndarray]:
         """Gives the words' numbers end to end, and the bounds of each line's."""
-        words, ends = self.numbering.number(lines, _WORDS_READ)
+        words, ends, _ = self.numbering.number(lines, _WORDS_READ)
         self._make_room(terms=2 * self.numbering.known)
         return words, np.concatenate([[0], ends])
 
@@ -211,12 +208,18 @@ class Index:
         return bool(rows)
 
     def to_arrays(self) -> dict[str, np.ndarray]:
-        counts = [self.documents, self.row_count, self._posting_count, self._entry_count]
-        used = 2 * self.numbering.known, self._posting_count, self._entry_count, *[self.row_count] * 2
+        terms = self.tables.terms[: 2 * self.numbering.known].copy()
+        lengths = np.minimum(terms["length"], _ROWS_SAVED)
+        blocks = (1 << np.frexp(lengths - 1)[1]) * (lengths > 0)  # Each is a power of two.
+        starts, postings = np.cumsum(blocks) - blocks, np.zeros(blocks.sum(), np.int32)
+        _copy_newest(terms, self.tables.postings, starts, lengths, postings)
+        counts = [self.documents, self.row_count, len(postings), self._entry_count]
+        used = len(terms), len(postings), self._entry_count, *[self.row_count] * 2
         # Growing holds an array twice, so there is room for the lessons until the next training.
-        spared = [_with_room(t, n + n // 25)[: n + n // 25] for t, n in zip(self.tables, used, strict=True)]
+        tables = zip(self.tables._replace(terms=terms, postings=postings), used, strict=True)
+        spared = [_with_room(table, n + n // 16)[: n + n // 16] for table, n in tables]
         return dict(zip(Tables._fields, spared, strict=True)) | {
-            "spellings": np.frombuffer(self.numbering.spellings, np.uint8),
+            "numbering": self.numbering.table,
             "counts": np.array(counts),
             "folder_ids": np.array(self.folder_ids, np.int64),
             "first_rows": self._first_rows,
@@ -225,7 +228,7 @@ class Index:
     @classmethod
     def from_arrays(cls, arrays: Mapping[str, np.ndarray]) -> Self:
         index = cls()
-        index.numbering = Numbering(arrays["spellings"].tobytes())
+        index.numbering = Numbering(arrays["numbering"])
         kinds = zip(Tables._fields, index.tables, strict=True)
         index.tables = Tables(*(arrays[name].view(empty.dtype) for name, empty in kinds))
         index.documents, index.row_count, index._posting_count, index._entry_count = arrays["counts"].tolist()
@@ -264,12 +267,12 @@ def _with_room(array: np.ndarray, length: int, fill: int = 0) -> np.ndarray:
     return grown
 
 
-@kernel_part
+@loose_kernel_part
 def is_hidden(row: int, sight: np.record) -> bool:
     return bool(np.uint64(row - sight.own_start) < np.uint64(sight.own_stop - sight.own_start))
 
 
-@kernel_part
+@loose_kernel_part
 def postings_below(term: np.record, postings: np.ndarray, limit: int) -> tuple[int, int]:
     """Gives the bounds of a term's postings whose rows are below the limit."""
     start = int(term.start)
@@ -282,24 +285,40 @@ def postings_below(term: np.record, postings: np.ndarray, limit: int) -> tuple[i
     return start, low
 
 
-@kernel_part
-def largest(values: np.ndarray, best: np.ndarray, best_values: np.ndarray) -> int:
-    """Fills `best` with the places of the largest positive values, largest first."""
-    found = 0
+@loose_kernel_part
+def largest(values: np.ndarray, best: np.ndarray) -> int:
+    """Fills `best` with the places of the largest positive values, in no order. The earlier wins a tie.
+
+    It searches for the threshold by counting, which is vectorised where sorting is not.
+    """
+    above, total = 0, np.float32(0)
     for place in range(len(values)):
-        value = values[place]
-        if value <= (best_values[found - 1] if found == len(best) else 0):
-            continue
-        found = min(found + 1, len(best))
-        at = found - 1
-        while at and best_values[at - 1] < value:
-            best[at], best_values[at] = best[at - 1], best_values[at - 1]
-            at -= 1
-        best[at], best_values[at] = place, value
+        above, total = above + (values[place] > 0), total + values[place]
+    low = high = np.float32(0)
+    taken = above  # This many are above `high`.
+    if above > len(best):
+        taken, high = 0, total / np.float32(len(best) - 1)
+    while taken < len(best):
+        middle, count = (low + high) * np.float32(0.5), np.int32(0)
+        if middle <= low or middle >= high:
+            break
+        for place in range(len(values)):
+            count = np.int32(count + (values[place] > middle))
+        if count > len(best):
+            low = middle
+        else:
+            high, taken = middle, count
+    found, ties = 0, len(best) - taken
+    least = low if ties else high
+    for place in range(len(values)):
+        if values[place] > least and found < len(best):
+            ties -= values[place] <= high
+            best[found], found = place, found + 1
+            least = low if ties else high
     return found
 
 
-@kernel
+@loose_kernel
 def _find_uses(
     words: np.ndarray, word_bounds: np.ndarray, zeros: np.ndarray, uses: np.ndarray, use_bounds: np.ndarray
 ) -> None:
@@ -319,7 +338,7 @@ def _find_uses(
         use_bounds[message + 1] = found
 
 
-@kernel
+@loose_kernel
 def _count(uses: np.ndarray, use_bounds: np.ndarray, wanted: np.ndarray, terms: np.ndarray) -> None:
     for message in range(len(wanted)):
         if wanted[message]:
@@ -327,33 +346,29 @@ def _count(uses: np.ndarray, use_bounds: np.ndarray, wanted: np.ndarray, terms: 
                 terms[uses[at].term].documents += 1
 
 
-@kernel
+@loose_kernel
 def _weigh(
     uses: np.ndarray, use_bounds: np.ndarray, terms: np.ndarray, documents: int, spare: np.ndarray
 ) -> None:
     """Sets TF-IDF weights, of length one in each cosine field. Keys weigh one, and dropped words nothing."""
     rarest = np.float32(np.log(documents + 2) + 0.2)
-    squares, weights, kept, kept_weights = (
-        spare[0].squares,
-        spare[0].weights,
-        spare[0].kept,
-        spare[0].kept_weights,
-    )
+    squares, weights, kept = spare[0].squares, spare[0].weights, spare[0].kept
     for message in range(len(use_bounds) - 1):
         start, stop, words = use_bounds[message], use_bounds[message + 1], 0
         for at in range(start, stop):
             use = uses[at]
             use.weight = 1
             if use.field < COSINE_FIELDS:
+                prefetch_item(terms, uses[min(at + _AHEAD, len(uses) - 1)].term)
                 rarity = rarest - np.log(np.float32(1 + terms[use.term].documents))
-                use.weight = rarity * (1 + np.log(np.float32(use.count)))
+                use.weight = rarity * _EMPHASIS[use.count]
             if use.field == _TEXT:  # These come first.
                 weights[words], words = use.weight, words + 1
         if words > _WORDS_KEPT:
             for word in range(words):
                 uses[start + word].weight = 0
-            for word in range(largest(weights[:words], kept[:], kept_weights[:])):
-                uses[start + kept[word]].weight = kept_weights[word]
+            for word in range(largest(weights[:words], kept[:])):
+                uses[start + kept[word]].weight = weights[kept[word]]
         for field in range(COSINE_FIELDS):
             squares[field] = 1e-12
         for at in range(start, stop):
@@ -364,7 +379,7 @@ def _weigh(
                 uses[at].weight /= np.sqrt(squares[uses[at].field])
 
 
-@kernel
+@loose_kernel
 def _post(
     uses: np.ndarray,
     use_bounds: np.ndarray,
@@ -404,3 +419,15 @@ def _post(
                 entry.bucket, entry.weight, entry.field = use.term % BUCKETS, weight, use.field
         rows[row].stop, row = entered, row + 1
     return row, posted, entered, posted
+
+
+@loose_kernel
+def _copy_newest(
+    terms: np.ndarray, postings: np.ndarray, starts: np.ndarray, lengths: np.ndarray, copy: np.ndarray
+) -> None:
+    """Points each term to a new block in the copy, which leaves out the blocks that terms have outgrown."""
+    for number in range(len(terms)):
+        term, start, length = terms[number], starts[number], lengths[number]
+        for each in range(length):
+            copy[start + each] = postings[term.start + term.length - length + each]
+        term.start, term.length = start, length

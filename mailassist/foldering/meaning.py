@@ -5,16 +5,17 @@ from typing import Self
 
 import numpy as np
 
-from mailassist.embeddings import multilingual
+from mailassist.embeddings.multilingual import DIMENSIONS
 from mailassist.embeddings.numbering import Numbering
-from mailassist.embeddings.simd import kernel
+from mailassist.embeddings.simd import add_to, kernel, load
+from mailassist.embeddings.texts import centre_of, embed
 from mailassist.embeddings.vectors import Embeddings, centred, unit_rows
 from mailassist.foldering.features import MAX_RECIPIENTS
 from mailassist.mail.digest import Digest
 
 PART = 100
 TRAINED_WIDTH = 3 * PART
-WIDTH = TRAINED_WIDTH + multilingual.DIMENSIONS
+WIDTH = TRAINED_WIDTH + DIMENSIONS
 PART_BOUNDS = (0, PART, 2 * PART, TRAINED_WIDTH, WIDTH)  # Sender, recipients, words and shipped text.
 _WORDS_READ = 250
 _SPACE = "\0"  # This stands in for a space in an address, which would split it.
@@ -25,22 +26,19 @@ _COMMON_RANK = 200  # Words more frequent than this say little, and count for le
 class _Table:
     """Sums the vectors of each text's distinct words. The last row stands for any unknown word."""
 
-    def __init__(self, spellings: np.ndarray, matrix: np.ndarray) -> None:
-        self.spellings, self.matrix = spellings, np.ascontiguousarray(matrix, np.float32)
-        self._numbering = Numbering(spellings.tobytes())
+    def __init__(self, numbering: Numbering, matrix: np.ndarray) -> None:
+        self.numbering, self.matrix = numbering, np.ascontiguousarray(matrix, np.float32)
 
     @classmethod
     def of(cls, keys: list[str], matrix: np.ndarray, unknown: np.ndarray) -> Self:
-        spellings = "".join(f"{key.replace(' ', _SPACE) or _SPACE} " for key in keys).encode(
-            errors="surrogatepass"
-        )
-        return cls(np.frombuffer(spellings, np.uint8), np.vstack([matrix, unknown]))
+        numbering = Numbering()
+        numbering.number([key.replace(" ", _SPACE) or _SPACE for key in keys], 1)
+        return cls(numbering, np.vstack([matrix, unknown]))
 
     def sums(self, texts: Sequence[str], limit: int) -> np.ndarray:
+        rows, ends, _ = self.numbering.number(texts, limit, adding=False)
         sums = np.zeros((len(texts), PART), np.float32)
-        _add_rows(
-            *self._numbering.find(texts, limit), self.matrix, np.zeros(len(self.matrix), np.int32), sums
-        )
+        _add_rows(rows, ends, self.matrix, np.zeros(len(self.matrix), np.int32), sums)
         return unit_rows(sums)
 
 
@@ -57,13 +55,13 @@ class Meaning:
             weighted = centred(words.matrix[:_MAX_WORDS]) * (rank / (rank + _COMMON_RANK))
             self._words = _Table.of(words.keys[:_MAX_WORDS], weighted, zero)
             self._people = _Table.of(embeddings.people.keys[1:_MAX_PEOPLE], people[1:], people[:1])
-        self._centre = multilingual.centre_of(multilingual.embed(digest.text for digest in sample))
+        self._centre = centre_of(embed(digest.text for digest in sample))
 
     def to_arrays(self) -> dict[str, np.ndarray]:
         return {
-            "words": self._words.spellings,
+            "words": self._words.numbering.table,
             "word_vectors": self._words.matrix,
-            "people": self._people.spellings,
+            "people": self._people.numbering.table,
             "people_vectors": self._people.matrix,
             "centre": self._centre,
         }
@@ -71,8 +69,8 @@ class Meaning:
     @classmethod
     def from_arrays(cls, arrays: Mapping[str, np.ndarray]) -> Self:
         meaning = cls()
-        meaning._words = _Table(arrays["words"], arrays["word_vectors"])
-        meaning._people = _Table(arrays["people"], arrays["people_vectors"])
+        meaning._words = _Table(Numbering(arrays["words"]), arrays["word_vectors"])
+        meaning._people = _Table(Numbering(arrays["people"]), arrays["people_vectors"])
         meaning._centre = arrays["centre"]
         return meaning
 
@@ -91,7 +89,7 @@ class Meaning:
 
     def across_languages(self, texts: Sequence[str], *, as_mail: bool = True) -> np.ndarray:
         """Gives the shipped part. A folder's name is not mail, and has none of the mailbox's manner."""
-        vectors = multilingual.embed(texts)
+        vectors = embed(texts)
         return unit_rows(vectors - as_mail * vectors.any(axis=1, keepdims=True) * self._centre)
 
 
@@ -105,5 +103,4 @@ def _add_rows(
             row, at = rows[at], at + 1
             if used[row] != text + 1:
                 used[row] = text + 1
-                for i in range(PART):
-                    sums[text, i] += matrix[row, i]
+                add_to(sums, text, 0, 1, load(matrix, row if row >= 0 else len(matrix) - 1, 0, PART))

@@ -21,8 +21,8 @@ from mailassist.parallel import batches
 from mailassist.records import Verdict
 
 TRIALS = 2000  # When a model is built, it tries this many of the newest lessons.
-_BATCH, _BULK = 64, 2000
-_CELLS = 16_384  # This many messages times folders bound a batch's memory.
+_BATCH, _BULK = 128, 2000
+_CELLS = 24_000  # This many messages times folders bound a batch's memory.
 _MAX_THREADS = 8
 # With many lessons the shipped vectors add little, and a message's opening is enough for them.
 _MANY_LESSONS, _OPENING_CHARACTERS = 2000, 500
@@ -98,7 +98,7 @@ class FolderModel:
         changed, done = self._changed([each for each in lessons if each.folders]), 0
         while done < len(changed):
             # Words' rarity and folders' centres lag by a batch, so a young model takes small ones.
-            batch = changed[done : done + int(np.clip(self.index.row_count // 16, 1, 2 * _BATCH))]
+            batch = changed[done : done + int(np.clip(self.index.row_count // 16, 1, _BATCH))]
             verdicts |= self._try(batch)
             done += len(batch)
         return verdicts
@@ -238,8 +238,8 @@ class FolderModel:
         view, mail = self._current_view(), self._with_weights(messages, digests)
         limits = self.index.remember(mail, folders)
         view, self._is_current = view._replace(columns=self._columns()), False
-        starts = range(0, len(lessons), self._batch)
-        parts = [(mail.part(at, at + self._batch), limits[at : at + self._batch]) for at in starts]
+        size = min(self._batch, _BATCH // 2)  # A whole batch would leave the second core idle.
+        parts = [(mail.part(at, at + size), limits[at : at + size]) for at in range(0, len(lessons), size)]
         evidence = Evidence(*map(np.concatenate, zip(*self._gather(view, parts, len(parts)), strict=True)))
         self.index.count(mail)
         inputs, scored = Inputs.of(evidence), [which for which, each in enumerate(lessons) if each.is_scored]

@@ -7,8 +7,9 @@ from typing import NamedTuple
 
 import numpy as np
 
+from mailassist.embeddings.simd import loose_kernel
 from mailassist.foldering.features import FIELDS, Field, term_lines
-from mailassist.foldering.index import Encoded, Index, kernel
+from mailassist.foldering.index import Encoded, Index
 from mailassist.foldering.meaning import Meaning
 from mailassist.mail.digest import Digest
 from mailassist.mail.tokens import tokenize
@@ -83,7 +84,7 @@ def find_names(names: Names, index: Index, mail: Encoded) -> np.ndarray:
     return found
 
 
-@kernel
+@loose_kernel
 def _find(
     hits: np.ndarray,
     starts: np.ndarray,

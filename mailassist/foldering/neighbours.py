@@ -4,10 +4,13 @@ A ridge regression over the whole mailbox is the most accurate linear filer, but
 One fitted on the spot to the nearest messages costs the same at any size, and has no weights to unlearn.
 """
 
+import threading
 from typing import NamedTuple
 
 import numpy as np
 
+from mailassist.embeddings import simd
+from mailassist.embeddings.simd import aligned_zeros, loose_kernel, loose_kernel_part, prefetch_item
 from mailassist.embeddings.vectors import QUANTUM
 from mailassist.foldering.features import COSINE_FIELDS, Field
 from mailassist.foldering.index import (
@@ -16,11 +19,10 @@ from mailassist.foldering.index import (
     MOST_USES,
     NONE,
     POOLS,
+    ROWS_PER_TERM,
     Encoded,
     Index,
     is_hidden,
-    kernel,
-    kernel_part,
     largest,
     postings_below,
 )
@@ -34,46 +36,52 @@ RIDGES = 4
 EVERYTHING, WITH_TIME, WORD_VECTORS, PEOPLE_VECTORS = range(COSINE_FIELDS, MEASURES := COSINE_FIELDS + 4)
 TELLING_WORDS = 6
 
-_SEARCH_TERMS, _ROWS_PER_TERM = 64, 400
-_MOST_UNFILED = SLOTS // 2  # Or the archive of someone who files little would crowd out their folders.
-_SEARCH_MIX = (1.0, 0.4, 0.5)
-_MIX = (1.0, 0.4, 0.5)
-_CONTENT, _ALL = sum(_MIX[:2]), sum(_MIX)
+_SEARCH_TERMS = 64
+_FEW_NEIGHBOURS = 24
+_MIX = np.array([1.0, 0.4, 0.5], np.float32)  # What each field counts for.
+_ROOTS = np.sqrt(_MIX)
+_CONTENT, _ALL = _MIX[:2].sum(), _MIX.sum()
 _RIDGE = 0.6
 _NEAR_DAYS = 30
 _ITERATIONS = 8
-_FEW_USES = 10
 _LEAST_EXCESS = 0.15  # A word tells only if a folder has this much more of its mail than of all mail.
-_TEXT, _PEOPLE = int(Field.TEXT), int(Field.PEOPLE)
-_MOST_MET, _MOST_LINKS = _SEARCH_TERMS * _ROWS_PER_TERM + 1, 1 << 15
+_TEXT, _SUBJECT, _PEOPLE = map(int, (Field.TEXT, Field.SUBJECT, Field.PEOPLE))
+_MOST_MET, _MOST_TERMS = _SEARCH_TERMS * ROWS_PER_TERM + 1, 1 << 15
+_ALONE = 1  # This line stands for every term that only one message has. Zero is for those that none has.
+_CACHE_LINE = 64
 
 # What one thread works in. As one record it is a single pointer, and its sizes are known when compiling.
 _WORKSPACE = np.dtype(
     [
-        ("pulls", "f4", MOST_USES),
-        ("chosen", "i4", _SEARCH_TERMS),
-        ("strongest", "f4", _SEARCH_TERMS),
-        ("met", "i4", _MOST_MET),
-        ("overlaps", "f4", (2, _MOST_MET)),  # Of filed and of unfiled mail.
-        ("best", "i4", (2, SLOTS - 1)),
-        ("best_overlaps", "f4", (2, SLOTS - 1)),
-        ("days", "f4", SLOTS),
-        # Each bucket's uses are chained together, newest first. Link zero ends every chain.
-        ("heads", "u2", BUCKETS),
-        ("earlier", "u2", _MOST_LINKS),
-        ("weights", "f4", _MOST_LINKS),
-        ("slots", "u1", _MOST_LINKS),
-        ("buckets", "u2", _MOST_LINKS),
-        ("fields", "u1", _MOST_LINKS),
-        ("column", "f4", SLOTS),
-        ("sharing", "u1", SLOTS),
         ("grams", "f4", (RIDGES, SLOTS, SLOTS)),
+        ("products", "f4", (COSINE_FIELDS, SLOTS)),
         ("likeness", "f4", (MEASURES, SLOTS)),
         ("votes", "f4", (RIDGES, SLOTS)),
         ("solver", "f4", (3, SLOTS)),
+        ("days", "f4", SLOTS),
+        ("pulls", "f4", MOST_USES),
+        ("chosen", "i4", _SEARCH_TERMS),
+        ("met", "i4", _MOST_MET),
+        ("overlaps", "f4", (2, _MOST_MET)),  # Of all mail, and of unfiled mail alone.
+        ("best", "i4", SLOTS - 1),
+        # The terms of the query and its neighbours, end to end, and where each slot's fields stop.
+        ("buckets", "u2", _MOST_TERMS),
+        ("weights", "f4", _MOST_TERMS),
+        ("stops", "i4", SLOTS * COSINE_FIELDS),
+        ("lines", "u2", BUCKETS),  # For each bucket, its line in the table of shared terms.
     ],
     align=True,
 )
+
+
+class _Workspace(threading.local):
+    def __init__(self) -> None:
+        self.record = aligned_zeros(1, _WORKSPACE.itemsize // 4)[0].view(_WORKSPACE)
+        # This has a line for each term that messages share, with its weight in each slot.
+        self.shared = aligned_zeros(_ALONE + 1 + _MOST_TERMS // 2, SLOTS)
+
+
+_workspace = _Workspace()
 
 
 class Similar(NamedTuple):
@@ -89,51 +97,32 @@ class Similar(NamedTuple):
 
 
 def similar_mail(
-    index: Index, columns: np.ndarray, mail: Encoded, sights: np.ndarray, sizes: np.ndarray
+    index: Index,
+    columns: np.ndarray,
+    mail: Encoded,
+    sights: np.ndarray,
+    sizes: np.ndarray,
+    is_decided: np.ndarray,
 ) -> Similar:
-    """Takes each row's column, and for each message what it may see and the columns' sizes."""
+    """Takes each row's column, and for each message what it may see and the columns' sizes.
+
+    Where the history has decided already, it stops at a few neighbours.
+    """
     count, width = sizes.shape
     kinds = (RIDGES, MEASURES, 2, COSINE_FIELDS, COSINE_FIELDS, TELLING_WORDS, TELLING_WORDS)
     found = Similar(*(np.zeros((count, each, width), np.float32) for each in kinds))
-    _, postings, entries, rows, vectors = index.tables
-    work, zeros, counts = (
-        np.zeros(1, _WORKSPACE),
-        np.zeros(len(columns), np.float32),
-        np.zeros(width, np.float32),
-    )
+    terms, postings, entries, rows, vectors = index.tables
+    work, shared = _workspace.record, _workspace.shared
+    zeros, counts = np.zeros(len(columns), np.float32), np.zeros(width, np.int32)
     usual = sizes / (sizes.sum(axis=1, keepdims=True) + 1)
-    near = np.full((count, SLOTS), NONE, np.int32)
-    _search(
-        index.tables.terms,
-        postings,
-        columns,
-        mail.uses,
-        mail.use_bounds,
-        sights,
-        usual,
-        zeros,
-        counts,
-        work,
-        near,
-        *found[3:],
-    )
-    _compare(
-        entries,
-        rows,
-        vectors,
-        columns,
-        mail.uses,
-        mail.use_bounds,
-        mail.days,
-        mail.vectors,
-        near,
-        work,
-        *found[:3],
-    )
+    near, uses = np.full((count, SLOTS), NONE, np.int32), (mail.uses, mail.use_bounds)
+    wanted = np.where(is_decided, _FEW_NEIGHBOURS, SLOTS - 1)
+    _search(terms, postings, columns, *uses, sights, wanted, usual, zeros, counts, work, near, *found[3:])
+    _compare(entries, rows, vectors, columns, *uses, mail.days, mail.vectors, near, work, shared, *found[:3])
     return found
 
 
-@kernel
+@loose_kernel
 def _search(
     terms: np.ndarray,
     postings: np.ndarray,
@@ -141,6 +130,7 @@ def _search(
     all_uses: np.ndarray,
     bounds: np.ndarray,
     sights: np.ndarray,
+    wanted: np.ndarray,
     usual: np.ndarray,
     zeros: np.ndarray,
     counts: np.ndarray,
@@ -156,42 +146,38 @@ def _search(
     for which in range(len(sights)):
         uses, sight, met = all_uses[bounds[which] : bounds[which + 1]], sights[which], 0
         for at in range(len(uses)):
-            is_known = uses[at].field < COSINE_FIELDS and terms[uses[at].term].length > 0
-            work.pulls[at] = uses[at].weight * _SEARCH_MIX[uses[at].field] if is_known else 0
-        for rank in range(largest(work.pulls[: len(uses)], work.chosen[:], work.strongest[:])):
-            use, pull, left = uses[work.chosen[rank]], work.strongest[rank], _ROWS_PER_TERM
+            term = terms[uses[at].term]
+            prefetch_item(postings, term.start + term.length - 1)
+            is_known = (uses[at].field < COSINE_FIELDS) & (term.length > 0)
+            work.pulls[at] = uses[at].weight * _MIX[min(uses[at].field, _PEOPLE)] * is_known
+        for rank in range(largest(work.pulls[: len(uses)], work.chosen[:])):
+            use, pull, left = uses[work.chosen[rank]], work.pulls[work.chosen[rank]], ROWS_PER_TERM
             start, at = postings_below(terms[use.term], postings, sight.limit)
             while at > start and left:
                 at -= 1
                 posting = postings[np.uint64(at)]
                 row = np.uint64(posting >> 8)
-                column = columns[row]
+                column, overlap = columns[row], zeros[row]
                 if column != NONE and not is_hidden(posting >> 8, sight):
-                    work.met[np.uint64(met)] = row
-                    met += zeros[row] == 0
-                    zeros[row] += pull * np.float32(posting & 255)
+                    work.met[np.uint64(met)], zeros[row] = row, overlap + pull * np.float32(posting & 255)
                     counts[np.uint64(column)] += 1
-                    left -= 1
+                    met, left = met + (overlap == 0), left - 1
             _credit(use, counts, usual[which], shares[which], overlaps[which], telling[which], gains[which])
+        unfiled = 0
         for at in range(met):
             row = np.uint64(work.met[at])
-            is_filed = columns[row] >= POOLS
-            work.overlaps[0, at], work.overlaps[1, at] = zeros[row] * is_filed, zeros[row] * (not is_filed)
-            zeros[row] = 0
-        filed = largest(work.overlaps[0, :met], work.best[0], work.best_overlaps[0])
-        unfiled = largest(work.overlaps[1, :met], work.best[1], work.best_overlaps[1])
-        first = second = 0
-        for slot in range(1, min(SLOTS, 1 + filed + unfiled)):
-            may_be_unfiled = second < min(unfiled, _MOST_UNFILED)
-            if first == filed or (
-                may_be_unfiled and work.best_overlaps[1, second] > work.best_overlaps[0, first]
-            ):
-                near[which, slot], second = work.met[work.best[1, second]], second + 1
-            else:
-                near[which, slot], first = work.met[work.best[0, first]], first + 1
+            is_unfiled, overlap, zeros[row] = columns[row] < POOLS, zeros[row], 0
+            work.overlaps[0, at], work.overlaps[1, at] = overlap * (not is_unfiled), overlap * is_unfiled
+            unfiled += is_unfiled
+        # Unfiled mail gets half the slots, or the archive of someone who files little would fill them all.
+        room = max((wanted[which] + 1) // 2, wanted[which] - (met - unfiled))
+        for at in work.best[: largest(work.overlaps[1, : met if unfiled else 0], work.best[:room])]:
+            work.overlaps[0, at] = work.overlaps[1, at]
+        for slot in range(largest(work.overlaps[0, :met], work.best[: wanted[which]])):
+            near[which, 1 + slot] = work.met[work.best[slot]]
 
 
-@kernel_part
+@loose_kernel_part
 def _credit(
     use: np.record,
     counts: np.ndarray,
@@ -202,29 +188,31 @@ def _credit(
     gains: np.ndarray,
 ) -> None:
     """Credits the columns with one term, from how many of its rows each has. It leaves `counts` at zero."""
-    everything = np.float32(0)
+    total = most = pooled = np.int32(0)
     for column in range(len(counts)):
-        everything += counts[column]
-    filed, weight = everything, use.weight * use.weight
+        total, most = np.int32(total + counts[column]), max(most, counts[column])
+    everything, weight, field = np.float32(total), use.weight * use.weight, use.field
+    least = np.int32(_LEAST_EXCESS * everything)
+    if field == _TEXT and most > least:
+        for column in range(len(counts)):
+            if counts[column] > least:
+                excess = (counts[column] / everything - usual[column]) / (1 - usual[column]) - _LEAST_EXCESS
+                gain = np.float32(use.weight * excess * everything / (everything + 2))
+                place = np.float32(use.place)
+                for rank in range(TELLING_WORDS if gain > gains[TELLING_WORDS - 1, column] else 0):
+                    if gain > gains[rank, column]:
+                        gains[rank, column], gain = gain, gains[rank, column]
+                        telling[rank, column], place = place, telling[rank, column]
     for column in range(POOLS):
-        filed -= counts[column]
+        pooled += counts[column]
+    of_all, of_filed = weight / np.float32(total + 1), weight / np.float32(total - pooled + 1)
     for column in range(len(counts)):
-        count = counts[column]
-        if not count:
-            continue
-        counts[column] = 0
-        shares[use.field, column] += weight * count / ((everything if column < POOLS else filed) + 1)
-        overlaps[use.field, column] += weight * count
-        excess = (count / everything - usual[column]) / (1 - usual[column]) - _LEAST_EXCESS
-        gain, place = np.float32(use.weight * excess * everything / (everything + 2)), np.float32(use.place)
-        if use.field == _TEXT and gain > gains[TELLING_WORDS - 1, column]:
-            for rank in range(TELLING_WORDS):
-                if gain > gains[rank, column]:
-                    gains[rank, column], gain = gain, gains[rank, column]
-                    telling[rank, column], place = place, telling[rank, column]
+        count, counts[column] = np.float32(counts[column]), 0
+        shares[field, column] += count * (of_all if column < POOLS else of_filed)
+        overlaps[field, column] += count * weight
 
 
-@kernel
+@loose_kernel
 def _compare(
     entries: np.ndarray,
     rows: np.ndarray,
@@ -236,6 +224,7 @@ def _compare(
     own_vectors: np.ndarray,
     near: np.ndarray,
     workspace: np.ndarray,
+    shared: np.ndarray,
     votes: np.ndarray,
     nearest: np.ndarray,
     support: np.ndarray,
@@ -245,20 +234,18 @@ def _compare(
     for which in range(len(near)):
         used = 1
         while used < SLOTS and near[which, used] != NONE:
-            work.days[used], used = rows[near[which, used]].day - days[which], used + 1
-        _multiply(
-            _chain(entries, rows, uses[bounds[which] : bounds[which + 1]], near[which, :used], work), work
-        )
-        for i in range(SLOTS):
-            for j in range(SLOTS):
-                content = work.grams[1, i, j]
-                everything = (work.grams[0, i, j] + content) * np.float32(1 / _ALL)
-                closeness = np.float32(_NEAR_DAYS) / (
-                    np.float32(_NEAR_DAYS) + abs(work.days[i] - work.days[j])
-                )
-                work.grams[0, i, j], work.grams[1, i, j] = everything, content * np.float32(1 / _CONTENT)
-                work.grams[2, i, j] = everything * everything
-                work.grams[3, i, j] = everything * (np.float32(0.4) + np.float32(0.6) * closeness)
+            row = rows[near[which, used]]
+            for at in range(row.start, row.stop, _CACHE_LINE // entries.itemsize):
+                prefetch_item(entries, at)
+            work.days[used], used = row.day - days[which], used + 1
+        _list_terms(entries, rows, uses[bounds[which] : bounds[which + 1]], near[which, :used], work)
+        lines = _share(work, shared)
+        for slot in range(SLOTS):
+            for at in range(0, TRAINED_WIDTH, _CACHE_LINE):
+                prefetch_item(vectors[near[which, slot]], at)
+            _multiply(slot, work, shared)
+        for line in range(lines + 1):
+            simd.store(shared, line, 0, simd.zeros(SLOTS))
         for ridge in range(RIDGES):
             diagonal = 1 + _RIDGE / (_CONTENT if ridge == 1 else _ALL)
             solve_ridge(work.grams[ridge], diagonal, work.votes[ridge], work.solver[:])
@@ -283,84 +270,99 @@ def _compare(
             support[which, 1, column] += timely * timely
 
 
-@kernel_part
-def _chain(entries: np.ndarray, rows: np.ndarray, uses: np.ndarray, near: np.ndarray, work: np.record) -> int:
-    """Chains each bucket's uses by the query and its neighbours. Gives the number of buckets."""
-    link, distinct = 1, 0
-    for slot in range(len(near)):
-        start, stop = (
-            (rows[near[slot]].start, rows[near[slot]].stop) if slot else (np.int32(0), np.int32(len(uses)))
+@loose_kernel_part
+def _list_terms(
+    entries: np.ndarray, rows: np.ndarray, uses: np.ndarray, near: np.ndarray, work: np.record
+) -> None:
+    """Lists the terms of the query and of its neighbours. Each message has them in order of field."""
+    listed = np.uint64(0)
+    for group in range(len(work.stops)):
+        work.stops[group] = 0
+    for at in range(len(uses)):
+        if uses[at].field < COSINE_FIELDS and uses[at].weight:
+            work.buckets[listed], work.weights[listed] = uses[at].term, uses[at].weight
+            work.stops[uses[at].field] = listed = listed + np.uint64(1)
+    for slot in range(1, len(near)):
+        row, stops = rows[near[slot]], work.stops[slot * COSINE_FIELDS :]
+        for at in range(row.start, min(row.stop, row.start + _MOST_TERMS - np.int64(listed))):
+            entry = entries[np.uint64(at)]
+            work.buckets[listed] = entry.bucket
+            work.weights[listed] = (np.float32(entry.weight) - np.float32(0.5)) * np.float32(1 / FULL_WEIGHT)
+            stops[entry.field] = listed = listed + np.uint64(1)
+    for group in range(1, len(work.stops)):
+        work.stops[group] = max(work.stops[group - 1], work.stops[group])
+
+
+@loose_kernel_part
+def _share(work: np.record, shared: np.ndarray) -> int:
+    """Gives each term that two messages have a line of `shared`, and lists those lines in place of buckets.
+
+    Whether a term is shared cannot be predicted, so no branch depends on it. Returns the last line.
+    """
+    last, listed = np.uint16(_ALONE), work.stops[len(work.stops) - 1]
+    for at in range(listed):
+        bucket = work.buckets[at]
+        line = work.lines[bucket]
+        is_second = np.uint16(line == _ALONE)
+        last = np.uint16(last + is_second)
+        work.lines[bucket] = line + (line == 0) + (-is_second & last - _ALONE)
+    for at in range(listed):  # A write to a place that is still being looked up would hold up the next read.
+        work.buckets[at] = work.lines[work.buckets[at]]
+    for group in range(len(work.stops)):
+        slot, root = np.uint64(group // COSINE_FIELDS), _ROOTS[group % COSINE_FIELDS]
+        for at in range(work.stops[group - 1] if group else 0, work.stops[group]):
+            shared[work.buckets[np.uint64(at)], slot] = root * work.weights[np.uint64(at)]
+    simd.store(shared, _ALONE, 0, simd.zeros(SLOTS))
+    for bucket in range(BUCKETS):
+        work.lines[bucket] = 0
+    return last
+
+
+@loose_kernel_part
+def _multiply(slot: int, work: np.record, shared: np.ndarray) -> None:
+    """Fills one slot's row of each gram matrix and, for the query, its cosines."""
+    for field in range(COSINE_FIELDS):
+        group, total = slot * COSINE_FIELDS + field, simd.zeros(SLOTS)
+        for at in range(work.stops[group - 1] if group else 0, work.stops[group]):
+            line = simd.load(shared, work.buckets[np.uint64(at)], 0, SLOTS)
+            total = simd.plus_scaled(total, work.weights[np.uint64(at)], line)
+        simd.store(work.products[:], field, 0, simd.plus_scaled(simd.zeros(SLOTS), _ROOTS[field], total))
+        for other in range(0 if slot else SLOTS):
+            work.likeness[field, other] = work.products[field, other] / _MIX[field]
+    day, near_days = work.days[slot], np.float32(_NEAR_DAYS)
+    for other in range(SLOTS):
+        content = work.products[_TEXT, other] + work.products[_SUBJECT, other]
+        everything = (content + work.products[_PEOPLE, other]) * np.float32(1 / _ALL)
+        closeness = near_days / (near_days + abs(day - work.days[other]))
+        work.grams[0, slot, other], work.grams[1, slot, other] = (
+            everything,
+            content * np.float32(1 / _CONTENT),
         )
-        for at in range(start, min(stop, start + _MOST_LINKS - link)):
-            if slot:
-                entry = entries[np.uint64(at)]
-                bucket, field = entry.bucket, entry.field
-                weight = (np.float32(entry.weight) - np.float32(0.5)) * np.float32(1 / FULL_WEIGHT)
-            else:
-                bucket, field, weight = np.uint16(uses[at].term), uses[at].field, uses[at].weight
-                if field >= COSINE_FIELDS or not weight:
-                    continue
-            here, following = np.uint64(link), np.uint64(distinct)
-            work.buckets[following], work.fields[following] = bucket, field
-            distinct += work.heads[bucket] == 0
-            work.slots[here], work.weights[here], work.earlier[here] = slot, weight, work.heads[bucket]
-            work.heads[bucket], link = link, link + 1
-    return distinct
+        work.grams[2, slot, other] = everything * everything
+        work.grams[3, slot, other] = everything * (np.float32(0.4) + np.float32(0.6) * closeness)
 
 
-@kernel_part
-def _multiply(buckets: int, work: np.record) -> None:
-    """Fills the first gram matrix from people, the second from content, and the query's cosines."""
-    for i in range(SLOTS):
-        for j in range(SLOTS):
-            work.grams[0, i, j] = work.grams[1, i, j] = 0
-        for field in range(COSINE_FIELDS):
-            work.likeness[field, i] = 0
-    for position in range(buckets):
-        link, work.heads[work.buckets[position]] = work.heads[work.buckets[position]], 0
-        if not work.earlier[link]:
-            continue
-        count, field = 0, work.fields[position]
-        while link:
-            if not count or work.sharing[count - 1] != work.slots[link]:
-                work.sharing[count], count = work.slots[link], count + 1
-            work.column[work.slots[link]], link = work.weights[link], work.earlier[link]
-        gram, mix = np.uint64(field != _PEOPLE), np.float32(_MIX[field])
-        for first in range(count):
-            one = work.sharing[first]
-            weight = mix * work.column[one]
-            work.likeness[field, one] += work.column[0] * work.column[one]
-            if count > _FEW_USES:
-                for other in range(SLOTS):
-                    work.grams[gram, one, other] += weight * work.column[other]
-            else:
-                for second in range(count):
-                    work.grams[gram, one, work.sharing[second]] += weight * work.column[work.sharing[second]]
-        for first in range(count):
-            work.column[work.sharing[first]] = 0
-
-
-@kernel_part
+@loose_kernel_part
 def solve_ridge(gram: np.ndarray, diagonal: float, votes: np.ndarray, spare: np.ndarray) -> None:
     """Finds how much each slot's folder counts for the query in slot zero, by conjugate gradients."""
     residual, direction, image, previous = spare[0], spare[1], spare[2], np.float32(1)
-    for i in range(len(votes)):
+    for i in range(SLOTS):
         gram[i, i] = diagonal
         residual[i], direction[i], votes[i] = gram[0, i], 0, 0
     for _ in range(_ITERATIONS):
         residual[0] = 0  # The query is not its own neighbour.
         size, curvature = np.float32(1e-20), np.float32(1e-20)
-        for i in range(len(votes)):
+        for i in range(SLOTS):
             size += residual[i] * residual[i]
-        for i in range(len(votes)):
+        for i in range(SLOTS):
             direction[i] = residual[i] + size / previous * direction[i]
-        for i in range(len(votes)):
-            total = np.float32(0)
-            for j in range(SLOTS):
-                total += gram[i, j] * direction[j]
-            image[i] = total
-            curvature += total * direction[i]
-        for i in range(len(votes)):
+        total = simd.zeros(SLOTS)
+        for i in range(SLOTS):  # The matrix is symmetric, and summing rows keeps the total in registers.
+            total = simd.plus_scaled(total, direction[i], simd.load(gram, i, 0, SLOTS))
+        simd.store(spare, 2, 0, total)
+        for i in range(SLOTS):
+            curvature += image[i] * direction[i]
+        for i in range(SLOTS):
             votes[i] += size / curvature * direction[i]
             residual[i] -= size / curvature * image[i]
         previous = size

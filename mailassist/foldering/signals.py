@@ -9,6 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from mailassist.embeddings.simd import loose_kernel
 from mailassist.embeddings.vectors import QUANTUM, unit_rows
 from mailassist.foldering import names as naming
 from mailassist.foldering.features import COSINE_FIELDS, KEYS, Field
@@ -22,7 +23,7 @@ from mailassist.foldering.history import (
     consistency,
     history,
 )
-from mailassist.foldering.index import NONE, POOLS, Encoded, Index, kernel
+from mailassist.foldering.index import NONE, POOLS, Encoded, Index
 from mailassist.foldering.meaning import PART, PART_BOUNDS, TRAINED_WIDTH, WIDTH
 from mailassist.foldering.names import NAME_SIGNALS, Names, find_names
 from mailassist.foldering.neighbours import EVERYTHING, MEASURES, RIDGES, similar_mail
@@ -117,8 +118,8 @@ def gather(
     sights = index.sights(mail.messages, limits)
     own = _own_rows(view, sights)
     sizes = _sizes(view, limits, own)
-    similar = similar_mail(index, view.columns, mail, sights, sizes)
     past = history(index, view.columns, mail, sights, len(view.sizes))
+    similar = similar_mail(index, view.columns, mail, sights, sizes, past.is_decided)
     tallies, is_bare_reply = past.tallies, mail.replies & (past.totals[:, _THREAD] == 0)
     key_counts = tallies[:, :, COUNT].copy()
     # Some clients leave only the subject to tell a thread by.
@@ -275,7 +276,7 @@ def _situation(view: View, mail: Encoded, past: History, sizes: np.ndarray) -> n
     return np.stack(situation, axis=1, dtype=np.float32)
 
 
-@kernel
+@loose_kernel
 def _resum(
     old: np.ndarray, new: np.ndarray, vectors: np.ndarray, sizes: np.ndarray, sums: np.ndarray
 ) -> None:

@@ -89,6 +89,12 @@ def misfiled(library: Library, progress: Progress) -> list[tuple[int, Verdict]]:
     return [found for account in all_accounts(library) for found in suggester.misfiled(account.id, progress)]
 
 
+def find_similar(library: Library, message: int, progress: Progress) -> list[int]:
+    from mailassist.services.similar import similar_messages
+
+    return similar_messages(library, message, progress=progress)
+
+
 def measure(library: Library, account: int, progress: Progress) -> Insights:
     from mailassist.services.insights import insights
 

@@ -4,7 +4,8 @@ from contextlib import suppress
 
 import numpy as np
 
-from mailassist.embeddings import multilingual
+from mailassist.embeddings.multilingual import DIMENSIONS
+from mailassist.embeddings.texts import centre_of, embed
 from mailassist.embeddings.vectors import QUANTUM, as_bytes, unit_rows
 from mailassist.errors import UserError
 from mailassist.parallel import batches
@@ -26,8 +27,8 @@ def similar_messages(
     """Gives the most alike first."""
     require(library, [message])
     ids, vectors = text_vectors(library, progress)
-    centre = multilingual.centre_of(vectors) / QUANTUM
-    (own,) = multilingual.embed(digest.text for _, digest in digests(library, [message]))
+    centre = centre_of(vectors) / QUANTUM
+    (own,) = embed(digest.text for _, digest in digests(library, [message]))
     if not own.any():
         return []
     query, cosines = unit_rows(own - centre), np.zeros(len(ids), np.float32)
@@ -45,7 +46,7 @@ def text_vectors(library: Library, progress: Progress = silent) -> tuple[np.ndar
     cache, wanted = Cache(library), np.array(newest_ids(library, MAX_MESSAGES), np.int64)
     saved = cache.load("texts") or {
         "ids": wanted[:0],
-        "vectors": np.zeros((0, multilingual.DIMENSIONS), np.int8),
+        "vectors": np.zeros((0, DIMENSIONS), np.int8),
     }
     kept, missing = np.isin(saved["ids"], wanted), np.setdiff1d(wanted, saved["ids"]).tolist()
     id_parts, vector_parts = [saved["ids"][kept]], [saved["vectors"][kept]]
@@ -53,7 +54,7 @@ def text_vectors(library: Library, progress: Progress = silent) -> tuple[np.ndar
         reported(digests(library, missing), "Placing messages", len(missing), progress), _PAGE
     ):
         id_parts.append(np.array([message for message, _ in page], np.int64))
-        vector_parts.append(as_bytes(multilingual.embed(digest.text for _, digest in page)))
+        vector_parts.append(as_bytes(embed(digest.text for _, digest in page)))
     ids, vectors = np.concatenate(id_parts), np.concatenate(vector_parts)
     if len(missing) >= _WORTH_SAVING:
         with suppress(UserError):  # A full disk costs only time.

@@ -7,7 +7,6 @@ import numpy as np
 from mailassist.embeddings.vectors import Embeddings
 from mailassist.mail.digest import Digest
 from mailassist.progress import Progress, reported, silent
-from mailassist.services.similar import text_vectors
 from mailassist.store.accounts import all_accounts
 from mailassist.store.cache import Arrays, Cache
 from mailassist.store.folders import last_change
@@ -27,6 +26,7 @@ def train(library: Library, progress: Progress = silent) -> int:
     # These load numba, which the window's own process must not.
     from mailassist.foldering.meaning import Meaning
     from mailassist.services.learning import Learner, model_name
+    from mailassist.services.similar import text_vectors
 
     cache, change, total = Cache(library), last_change(library), message_count(library)
     ids = newest_ids(library, MAX_MESSAGES)

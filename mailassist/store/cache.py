@@ -15,7 +15,7 @@ from mailassist.store.library import Library
 Arrays = Mapping[str, np.ndarray]
 
 # Raise this whenever a change to the code makes saved models mean something else.
-_FORMAT = 6
+_FORMAT = 7
 _ABANDONED_SECONDS = 3600
 
 

@@ -15,7 +15,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from mailassist.embeddings.multilingual import shipped_table, words_of
+from mailassist.embeddings.multilingual import shipped_table, spaced_words
 from mailassist.tagging.passage import Passage, is_english, read, split_words
 from mailassist.tagging.taxonomy import taxonomy
 from mailassist.tagging.words import ENGLISH, lexicon, stop_words
@@ -116,7 +116,11 @@ def sense_of(passage: Passage) -> Sense:
 def _entries(word: str) -> list[tuple[int, float]]:
     """Finds a word's rows in the multilingual table, with their weights. A name says less of a subject."""
     share = 1 - lexicon().trait(word, "name") / 2
-    return [(row, share * weight) for part in words_of(word) for row, weight in shipped_table().parts(part)]
+    return [
+        (row, share * weight)
+        for part in spaced_words(word).split()
+        for row, weight in shipped_table().parts(part)
+    ]
 
 
 # Cues

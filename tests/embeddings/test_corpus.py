@@ -7,7 +7,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from mailassist.embeddings.corpus import CorpusBuilder
-from mailassist.embeddings.numbering import Numbering
+from mailassist.embeddings.numbering import Numbering, words_in
 from mailassist.embeddings.sampling import CERTAIN
 from mailassist.embeddings.vectors import huffman_paths
 
@@ -24,15 +24,19 @@ def test_keys_are_ranked_and_rare_ones_share_the_last_number():
 @settings(derandomize=True, deadline=None, max_examples=60, database=None)
 @given(st.lists(st.lists(st.text(["a", "b", " ", "你", "\n", "\0"], max_size=60))), st.integers(0, 20))
 def test_numbering_agrees_with_split_and_a_dict(batches, limit):
-    numbering, expected = Numbering(), {}
+    numbering, expected, spelled = Numbering(), {}, b""
     for texts in batches:
         words = [[word for word in text.split(" ") if word][:limit] for text in texts]
-        numbers, ends = numbering.number(texts, limit)
+        numbering = Numbering(numbering.table.copy())
+        found = numbering.number(texts, limit, adding=False).numbers
+        assert found.tolist() == [expected.get(word, -1) for each in words for word in each]
+        numbers, ends, new_words = numbering.number(texts, limit)
+        spelled += new_words
         assert numbers.tolist() == [
             expected.setdefault(word, len(expected)) for each in words for word in each
         ]
         assert np.diff(ends, prepend=0).tolist() == [len(each) for each in words]
-    assert numbering.words(np.arange(numbering.known)) == list(expected)
+    assert words_in(spelled) == list(expected)
 
 
 def test_frequent_words_are_subsampled_and_rare_ones_dropped():

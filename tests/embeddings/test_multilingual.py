@@ -7,7 +7,8 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from mailassist.embeddings.multilingual import DIMENSIONS, embed
+from mailassist.embeddings.multilingual import DIMENSIONS, shipped_table
+from mailassist.embeddings.texts import embed
 from mailassist.mail.tokens import tokenize
 
 ENGLISH = ["Please pay the invoice", "Your flight leaves the airport", "The doctor will see the patient"]
@@ -29,6 +30,14 @@ def test_a_text_lies_nearest_its_translation_as_written_and_as_tokens(language):
     texts = TRANSLATIONS[language]
     for spelled in (texts, [" ".join(tokenize(text)) for text in texts]):
         assert (embed(spelled) @ embed(ENGLISH).T).argmax(axis=1).tolist() == [0, 1, 2]
+
+
+def test_a_text_is_the_sum_of_its_words_and_repeats_count_less():
+    table = shipped_table()
+    tea, cake = (table.weight(row) * table.vectors([row])[0] for row in map(table.row, ["tea", "cake"]))
+    expected = 2 * tea + cake
+    found = embed(["coffee", "Tea, tea, TEA? tea cake", "cake"])[1]
+    np.testing.assert_allclose(found, expected / np.linalg.norm(expected), atol=1e-6)
 
 
 def test_overlapping_pairs_of_characters_are_read_as_their_run():
@@ -54,7 +63,7 @@ def test_any_text_gives_a_unit_vector_or_zeros(text):
 
 def test_the_vectors_need_numpy_alone():
     code = (
-        "import sys; from mailassist.embeddings.multilingual import embed; embed(['tea']);"
+        "import sys; from mailassist.embeddings.multilingual import shipped_table as t; t().vectors([0]);"
         "print({'numba', 'sklearn', 'scipy', 'torch'} & set(sys.modules))"
     )
     assert subprocess.check_output([sys.executable, "-c", code], text=True).strip() == "set()"

@@ -2,8 +2,10 @@ import random
 
 import numpy as np
 import pytest
+from numba import njit
 
 from mailassist.foldering.confidence import Calibration, calibration_error
+from mailassist.foldering.index import largest
 from mailassist.foldering.meaning import Meaning
 from mailassist.foldering.model import FolderModel, Offer
 from mailassist.foldering.neighbours import SLOTS, solve_ridge
@@ -62,8 +64,9 @@ def test_a_batch_gets_what_each_message_would_alone():
     assert_alike(judged(model, lessons), [judged(model, [each])[0] for each in lessons])
 
 
-def test_a_saved_model_judges_and_learns_the_same():
-    *lessons, late, query = lessons_of(40, 0)
+@pytest.mark.parametrize("count", [40, 1500])  # The larger has more rows of a term than are saved.
+def test_a_saved_model_judges_and_learns_the_same(count):
+    *lessons, late, query = lessons_of(count, 0)
     model = model_of(lessons)
     copy = FolderModel.from_arrays(
         Meaning(), Ranker.shipped(), {k: v.copy() for k, v in model.to_arrays().items()}
@@ -102,8 +105,18 @@ def test_ridge_votes_match_an_exact_solution():
     points /= np.linalg.norm(points, axis=1, keepdims=True)
     gram, votes = points @ points.T, np.zeros(SLOTS, np.float32)
     exact = np.linalg.solve(gram[1:, 1:] + 0.4 * np.eye(SLOTS - 1), gram[0, 1:])
-    solve_ridge.py_func(gram.astype(np.float32), 1.4, votes, np.zeros((3, SLOTS), np.float32))
+    solve = njit(lambda gram, votes, spare: solve_ridge(gram, 1.4, votes, spare))
+    solve(gram.astype(np.float32), votes, np.zeros((3, SLOTS), np.float32))
     np.testing.assert_allclose(votes[1:], exact, atol=1e-2)
+
+
+def test_the_largest_values_are_those_that_sorting_gives_and_the_earlier_wins_a_tie():
+    generator = np.random.default_rng(0)
+    for _ in range(300):
+        levels, best = generator.choice([2, 5, 1000, 10**6]), np.zeros(generator.integers(2, 40), np.int32)
+        values = (generator.integers(levels, size=generator.integers(80)) ** 3 / 7).astype(np.float32)
+        order = [place for place in np.argsort(-values, kind="stable") if values[place]]
+        assert best[: largest.py_func(values, best)].tolist() == sorted(order[: len(best)])
 
 
 def test_the_rankers_gradient_matches_finite_differences():

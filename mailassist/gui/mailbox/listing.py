@@ -8,7 +8,7 @@ from PySide6.QtCore import QEvent, QObject, Qt, QTimer, Signal
 from PySide6.QtGui import QKeyEvent
 from PySide6.QtWidgets import QWidget
 
-from mailassist.gui.calls import Failure, Task, on_kept
+from mailassist.gui.calls import Failure, Task, find_similar, on_kept
 from mailassist.gui.context import Context
 from mailassist.gui.look.widgets import (
     Button,
@@ -29,7 +29,6 @@ from mailassist.gui.text import messages, tr
 from mailassist.records import Folder, Role
 from mailassist.services.library import has_untagged, summaries
 from mailassist.services.search import Searcher, completes_a_word
-from mailassist.services.similar import similar_messages
 from mailassist.services.triage import Mark, listed_ids
 
 _FIRST_ROWS = 20_000  # read on the window's own thread in a few milliseconds
@@ -80,7 +79,7 @@ class Lister(QObject):
         elif listing.similar_to is not None:
             self._session.runner.run(
                 EXPLORE,
-                similar_messages,
+                find_similar,
                 listing.similar_to,
                 then=lambda ids: self._receive(np.array(ids, np.int64)),
                 otherwise=self._refuse,
