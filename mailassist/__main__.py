@@ -1,12 +1,13 @@
 """The `mailassist` command."""
 
-import gc
 import multiprocessing
+
+from mailassist.parallel import collect_seldom
 
 
 def main() -> None:
     multiprocessing.freeze_support()
-    gc.set_threshold(50_000)  # Importing modules and reading mail make many objects and hardly any cycles.
+    collect_seldom()
     from mailassist.cli.main import cli  # after it, so that a frozen worker never parses arguments
 
     cli(prog_name="mailassist")

@@ -22,6 +22,7 @@ Result = TypeVar("Result")
 
 # One writer cannot keep up with more.
 _MAX_WORKERS = 4
+_NICENESS, _BELOW_NORMAL_PRIORITY_CLASS = 10, 0x4000
 _MAX_BYTES_AHEAD = 16_000_000
 # Sending a batch makes several copies of it, which a message with a huge attachment is not worth.
 _TOO_LARGE_TO_SEND = 6_000_000
@@ -54,8 +55,9 @@ def map_ahead(
         yield from ((note, work(argument)) for note, argument, _ in tasks)
         return
     ahead: deque[tuple[Note, Callable[[], Result], int]] = deque()
+    # Whatever takes the results is the narrowest place, so the workers give way to it.
     pool = ProcessPoolExecutor(
-        workers, multiprocessing.get_context(_start_method()), initializer=serve_parent
+        workers, multiprocessing.get_context(_start_method()), initializer=serve_parent, initargs=(True,)
     )
     try:
         for note, argument, size in tasks:
@@ -63,7 +65,7 @@ def map_ahead(
                 ahead.append((note, partial(work, argument), size))
             else:
                 ahead.append((note, pool.submit(work, argument).result, size))
-            while len(ahead) > 2 * workers or sum(size for *_, size in ahead) > _MAX_BYTES_AHEAD:
+            while len(ahead) > 4 * workers or sum(size for *_, size in ahead) > _MAX_BYTES_AHEAD:
                 note, result, _ = ahead.popleft()
                 yield note, result()
         yield from ((note, result()) for note, result, _ in ahead)
@@ -79,7 +81,7 @@ def _start_method() -> str:
     return "fork" if sys.platform == "linux" and len(list(threads.glob("*"))) == 1 else "spawn"
 
 
-def serve_parent() -> None:
+def serve_parent(low_priority: bool) -> None:
     """Makes a worker process leave Ctrl+C to its parent, and end when the parent does, even if killed."""
 
     def exit_with_parent() -> None:
@@ -87,6 +89,8 @@ def serve_parent() -> None:
             parent.join()
             os._exit(1)
 
+    if low_priority:
+        _lower_priority()
     collect_seldom()
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     threading.Thread(target=exit_with_parent, daemon=True).start()
@@ -95,3 +99,13 @@ def serve_parent() -> None:
 def collect_seldom() -> None:
     """Importing modules and reading mail make many objects and hardly any cycles."""
     gc.set_threshold(50_000)
+
+
+def _lower_priority() -> None:
+    if sys.platform == "win32":
+        import ctypes  # Nothing else needs it.
+
+        kernel = ctypes.windll.kernel32
+        kernel.SetPriorityClass(ctypes.c_void_p(-1), _BELOW_NORMAL_PRIORITY_CLASS)  # -1 is this process
+    else:
+        os.nice(_NICENESS)

@@ -307,7 +307,7 @@ def largest(values: np.ndarray, best: np.ndarray) -> int:
         if count > len(best):
             low = middle
         else:
-            high, taken = middle, count
+            high, taken = middle, int(count)
     found, ties = 0, len(best) - taken
     least = low if ties else high
     for place in range(len(values)):

@@ -315,7 +315,7 @@ def _share(work: np.record, shared: np.ndarray) -> int:
     simd.store(shared, _ALONE, 0, simd.zeros(SLOTS))
     for bucket in range(BUCKETS):
         work.lines[bucket] = 0
-    return last
+    return int(last)
 
 
 @loose_kernel_part

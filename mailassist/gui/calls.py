@@ -1,9 +1,6 @@
 """Calls a task on a library, here or in a child process. A child imports this module, so it has no Qt."""
 
-import ctypes
 import multiprocessing
-import os
-import sys
 import threading
 import time
 from collections.abc import Callable, Sequence
@@ -25,8 +22,6 @@ Task = Callable[..., Any]  # It takes a Library first.
 Order = Literal["pause", "resume", "cancel"]
 Kept = TypeVar("Kept")
 
-_NICENESS = 10
-_BELOW_NORMAL_PRIORITY_CLASS = 0x4000
 _SECONDS_BETWEEN_REPORTS = 0.1
 
 
@@ -200,9 +195,7 @@ class ChildCaller:
 
 
 def _serve(folder: Path, pipe: Connection, low_priority: bool) -> None:
-    if low_priority:
-        _lower_priority()
-    serve_parent()
+    serve_parent(low_priority)
     start_log(folder)
     caller = Caller(folder)
     with suppress(EOFError, OSError):
@@ -227,11 +220,3 @@ def _reporter(pipe: Connection) -> Progress:
                 raise Cancelled
 
     return progress
-
-
-def _lower_priority() -> None:
-    if sys.platform == "win32":
-        kernel = ctypes.windll.kernel32
-        kernel.SetPriorityClass(ctypes.c_void_p(-1), _BELOW_NORMAL_PRIORITY_CLASS)  # -1 is this process
-    else:
-        os.nice(_NICENESS)

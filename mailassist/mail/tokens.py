@@ -24,7 +24,7 @@ _NOT_A_STREET_NAME = r"(?!(?:the|an?|of|on|to|in|and|or|for|by|is|at|hours?|minu
 _URL = re.compile(r"(?:https?://|ftp://|www\.)[!#-;=?-~]+")
 _MONTH_FIRST_DATE = re.compile(rf"\b{_MONTH}\.? (?:{_DAY}\b(?![:.]\d){_YEAR}|(?:19|20)\d\d\b)")
 # That pattern is slow, so it is tried only where a number follows a word.
-_NUMBER_AFTER_WORD = re.compile(r"[0-9](?<=[a-zа-я.] .)")
+_NUMBER_AFTER_WORD = re.compile(rb"0(?<=[a-z.?] .)")
 _LONGEST_MONTH, _LONGEST_DAY_AND_YEAR = len("septiembre."), len(" 31st., de 2024 ")
 _NAME_FIRST_ADDRESS = re.compile(
     r"\b[\w-]{0,30}(?:strasse|str\.|weg|platz|allee|gasse) \d{1,4}[a-z]?\b"
@@ -32,7 +32,7 @@ _NAME_FIRST_ADDRESS = re.compile(
     r"|[\u4e00-\u9fff]{2}(?:路|街|大道)\d{1,4}号"
 )
 # That pattern is slow, so it is tried only on text that holds one of these.
-_STREET_HINT = re.compile(r"[0-9](?<=(?:sse|tr\.|weg|atz|lee) .)")
+_STREET_HINT = re.compile(rb"0(?<=(?:sse|tr\.|weg|atz|lee) .)")
 _OTHER_STREET_HINTS = ("ул", "пр", "переулок", "号")
 # Each pattern starts after its first character, which lets the engine skip straight to digits.
 _NUMERIC = re.compile(
@@ -52,6 +52,7 @@ _UNSPACED = re.compile(r"[\u0e01-\u0e4e\u3040-\u30ff\u3400-\u9fff]+")
 # Python's \w leaves out the combining vowel signs of Indic scripts, Arabic and Hebrew.
 _WORD = re.compile(r"[\w\u0300-\u036f\u0591-\u05bd\u064b-\u065f\u0900-\u0963\u0966-\u0e4e]+")
 _ASCII_SEPARATORS = bytes(code if _WORD.match(chr(code)) else 32 for code in range(256))
+_ZEROS = bytes.maketrans(b"123456789", b"0" * 9)
 _SHAPES = b"x" * 32 + b" " + b"x" * 223
 _ENDLESS_WORD = b"x" * (MAX_WORD_LENGTH + 1)
 _ONLY_UNDERSCORES = re.compile(rb"_(?<![^ ]_)_*+(?![^ ])")
@@ -73,7 +74,7 @@ def tokenize(text: str) -> list[str]:
 def _with_symbols(text: str) -> str:
     if "://" in text or "www." in text:
         text = _URL.sub(f" {URL} ", text)
-    if _STREET_HINT.search(text) or (
+    if _STREET_HINT.search(_zeroed(text)) or (
         not text.isascii() and any(hint in text for hint in _OTHER_STREET_HINTS)
     ):
         text = _NAME_FIRST_ADDRESS.sub(f" {ADDRESS} ", text)
@@ -81,9 +82,14 @@ def _with_symbols(text: str) -> str:
     return f" {DATE} ".join(_between_month_first_dates(text))
 
 
+def _zeroed(text: str) -> bytes:
+    """Gives a byte for each character, and 0 for any digit. One byte is found sooner than any of ten."""
+    return text.encode("ascii", "replace").translate(_ZEROS)
+
+
 def _between_month_first_dates(text: str) -> Iterator[str]:
     done = 0
-    for number in _NUMBER_AFTER_WORD.finditer(text):
+    for number in _NUMBER_AFTER_WORD.finditer(_zeroed(text)):
         at = number.start() - 1
         date = _MONTH_FIRST_DATE.search(text, max(done, at - _LONGEST_MONTH), at + _LONGEST_DAY_AND_YEAR)
         if date and date.start() < at:

@@ -1,6 +1,6 @@
 """Copies mail from files into the library. The files are only ever read."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import closing
 from dataclasses import dataclass, field
 from importlib.resources import files
@@ -15,7 +15,7 @@ from mailassist.mail.parsing import fingerprint_of
 from mailassist.parallel import batches
 from mailassist.progress import Progress, silent
 from mailassist.records import Flags, Role
-from mailassist.services.preparing import Unparsed, prepare_all
+from mailassist.services.preparing import Prepared, Unparsed, prepare_all
 from mailassist.sources.discover import discover as discover
 from mailassist.sources.find import find_sources
 from mailassist.sources.names import printable as printable
@@ -27,10 +27,10 @@ from mailassist.store.imports import Bookmark
 from mailassist.store.library import Library
 from mailassist.store.mail import Rows
 
-# A batch holds the write lock, so it is kept short enough that a filing never notices.
-_MESSAGES = 200
-_BYTES = 1_600_000
+_MESSAGES, _BYTES = 200, 1_600_000  # A worker parses this much at a time.
 _RUN_BYTES = _BYTES // 4  # A batch is made of runs, and can be this much over its size.
+# Each transaction makes the search index flush, so it takes many batches unless the user is filing.
+_TRANSACTION_BYTES = 4 * _BYTES
 
 DEFAULT_ACCOUNT = "Local"
 _MAX_NOTES = 100
@@ -170,15 +170,12 @@ class _Importer:
         unread_bytes = sum(opened.source.size for opened in unread)
         self._done_bytes = self._total_bytes - unread_bytes
         runs = (run for opened in unread for run in self._read(opened))
-        # Small folders share a transaction, since each one makes the search index flush.
         tasks = (
             (batch, _unparsed(batch)) for batch in batches(runs, _MESSAGES, _BYTES, lambda run: run.weight)
         )
         with closing(prepare_all(tasks, unread_bytes)) as results:
-            for batch, prepared in results:
-                rows = iter(prepared)
-                for runs_now in batches(batch, 1 if self._library.is_shared else len(batch)):
-                    self._store(runs_now, rows)
+            for batch, rows in self._transactions(results):
+                self._store(batch, rows)
                 self._done_bytes += sum(run.opened.source.size for run in batch if run.is_last)
                 position = 0 if batch[-1].is_last else batch[-1].stored[-1].position
                 self._progress("Importing", self._done_bytes + position, self._total_bytes)
@@ -191,6 +188,22 @@ class _Importer:
         single = found[0].single_mailbox if len(found) == 1 else None
         for account in {sources[0].account for _, sources in paths}:
             self._settle_inbox(account, single)
+
+    def _transactions(
+        self, parsed: Iterable[tuple[list[_Run], Prepared]]
+    ) -> Iterator[tuple[list[_Run], Iterator[Rows]]]:
+        """Yields the runs to store together, with their rows. The first are few, so that mail shows soon."""
+        runs: list[_Run] = []
+        rows: Prepared = []
+        weight, enough = 0, _BYTES // 2
+        for batch, prepared in parsed:
+            runs, rows, weight = runs + batch, rows + prepared, weight + sum(run.weight for run in batch)
+            if (is_shared := self._library.is_shared) or weight >= enough:
+                in_order = iter(rows)
+                yield from ((some, in_order) for some in batches(runs, 1 if is_shared else len(runs)))
+                runs, rows, weight, enough = [], [], 0, min(2 * enough, _TRANSACTION_BYTES)
+        if runs:
+            yield runs, iter(rows)
 
     def _open(self, found: Found) -> tuple[int, list[_Opened]]:
         account = ensure_account(self._library, found.account)

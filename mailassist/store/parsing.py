@@ -19,8 +19,10 @@ from mailassist.store.packing import pack, unpack
 from mailassist.store.search import indexed_text
 
 _PREVIEW_LENGTH = 140
-# Links and ruled lines would fill a preview without saying anything.
-_CLUTTER = re.compile(r"(?:[<(\[] ?)?https?://\S++(?: [>)\]])?|[-_=*]{4,}")
+# Links and ruled lines would fill a preview without saying anything. The engine skips to the first set.
+_CLUTTER = re.compile(
+    r"[-_=*<(\[h](?:(?<=[-_=*])[-_=*]{3,}|(?:(?<=h)|(?<=[<(\[]) ?h)ttps?://\S++(?: [>)\]])?)"
+)
 _MESSAGES, _BYTES = 250, 1_000_000
 _WORTH_PROCESSES = 2_000
 

@@ -31,7 +31,7 @@ _WORD_BYTES += bytes(range(128, 256))
 # of each long word backwards, after a mark that no folded text has.
 _END_MARK = "·"
 _END_OF_LONG_WORD = re.compile(" [^ ][^ ][^ ]([^ ]{4,60}+)(?![^ ])")
-_NUMBER_IN_WORD = re.compile("[0-9](?:(?<=[a-z].)[0-9]{2,}|(?<![0-9].)[0-9]{2,}+(?=[a-z]))")
+_NUMBER_IN_WORD = re.compile(b"000(?:(?<=a000)0*|(?<!0000)0*+(?=a))")  # This is for a text's shape.
 _SHAPES = bytes.maketrans((string.ascii_lowercase + string.digits).encode(), b"a" * 26 + b"0" * 10)
 
 _PURGED_AT_ONCE = 500
@@ -77,9 +77,9 @@ def _as_indexed(character: str) -> str:
 def _with_ends(text: str) -> str:
     text = words_of(text)
     ends = set(_END_OF_LONG_WORD.findall(f" {text}"))
-    shape = text.encode().translate(_SHAPES)
-    if b"a000" in shape or b"000a" in shape:  # Looking for these first is much quicker than the pattern.
-        ends.update(_NUMBER_IN_WORD.findall(text))
+    encoded = text.encode()
+    for number in _NUMBER_IN_WORD.finditer(encoded.translate(_SHAPES)):
+        ends.add(encoded[number.start() : number.end()].decode())
     return f"{text} {_END_MARK}{f'{_END_MARK} '.join(ends)[::-1]}" if ends else text
 
 
