@@ -26,7 +26,7 @@ from mailassist.store.library import Library
 from mailassist.store.mail import all_ids, message_count, original
 
 LAUNCHES = 3
-NEW_MESSAGES = 10_000
+NEW_MESSAGES = 30_000
 
 
 def drive(scene: str, *arguments: Path, **variables: str) -> dict:

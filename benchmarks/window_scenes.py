@@ -151,6 +151,7 @@ def pages(stage: Stage, started: float) -> dict:
 
 def idle(stage: Stage, started: float) -> dict:
     """Measures the resident memory after some searching, reading and filing, and again when idle."""
+    from mailassist.gui.calls import suggest
     from mailassist.gui.runner import EXPLORE, MODEL
 
     stage.get_ready()
@@ -166,9 +167,11 @@ def idle(stage: Stage, started: float) -> dict:
     sizes = {"In use": resident()}
     stage.rest(max(EXPLORE.idle_seconds, MODEL.idle_seconds) + 2)
     sizes["Idle for a minute"] = resident()
-    stage.session.wake_model()
+    stage.session.runner.run(MODEL, suggest, stage.mail.list.messages.ids[-1:].tolist())
     stage.until(lambda: not stage.session.runner.jobs)
-    return sizes | {"Idle, with the model loaded as for automatic filing": resident()}
+    sizes["While new mail is judged, as for automatic filing"] = resident()
+    stage.rest(3)
+    return sizes | {"Three seconds later": resident()}
 
 
 def keep_working(stage: Stage, is_busy) -> dict:

@@ -22,7 +22,7 @@ Result = TypeVar("Result")
 
 # One writer cannot keep up with more.
 _MAX_WORKERS = 4
-_NICENESS, _BELOW_NORMAL_PRIORITY_CLASS = 10, 0x4000
+_NICENESS, _BELOW_NORMAL_PRIORITY_CLASS = 5, 0x4000
 _MAX_BYTES_AHEAD = 16_000_000
 # Sending a batch makes several copies of it, which a message with a huge attachment is not worth.
 _TOO_LARGE_TO_SEND = 6_000_000
@@ -44,11 +44,15 @@ def batches(
 
 
 def map_ahead(
-    work: Callable[[Item], Result], tasks: Iterable[tuple[Note, Item, int]], in_processes: bool
+    work: Callable[[Item], Result],
+    tasks: Iterable[tuple[Note, Item, int]],
+    in_processes: bool,
+    is_shared: Callable[[], bool],
 ) -> Generator[tuple[Note, Result], None, None]:
     """Yields each task's note with its result, in order, reading only a little ahead.
 
     A task is a note that stays in this process, the argument for `work`, and that argument's size in bytes.
+    While `is_shared` says that the user is at work, it leaves them a core.
     """
     workers = min(os.cpu_count() or 1, _MAX_WORKERS)
     if not in_processes or workers == 1:
@@ -57,7 +61,7 @@ def map_ahead(
     ahead: deque[tuple[Note, Callable[[], Result], int]] = deque()
     # Whatever takes the results is the narrowest place, so the workers give way to it.
     pool = ProcessPoolExecutor(
-        workers, multiprocessing.get_context(_start_method()), initializer=serve_parent, initargs=(True,)
+        workers, multiprocessing.get_context(_start_method()), initializer=serve_parent, initargs=(_NICENESS,)
     )
     try:
         for note, argument, size in tasks:
@@ -65,7 +69,8 @@ def map_ahead(
                 ahead.append((note, partial(work, argument), size))
             else:
                 ahead.append((note, pool.submit(work, argument).result, size))
-            while len(ahead) > 4 * workers or sum(size for *_, size in ahead) > _MAX_BYTES_AHEAD:
+            most = workers - 2 if is_shared() else 4 * workers
+            while len(ahead) > most or sum(size for *_, size in ahead) > _MAX_BYTES_AHEAD:
                 note, result, _ = ahead.popleft()
                 yield note, result()
         yield from ((note, result()) for note, result, _ in ahead)
@@ -81,7 +86,7 @@ def _start_method() -> str:
     return "fork" if sys.platform == "linux" and len(list(threads.glob("*"))) == 1 else "spawn"
 
 
-def serve_parent(low_priority: bool) -> None:
+def serve_parent(niceness: int) -> None:
     """Makes a worker process leave Ctrl+C to its parent, and end when the parent does, even if killed."""
 
     def exit_with_parent() -> None:
@@ -89,8 +94,8 @@ def serve_parent(low_priority: bool) -> None:
             parent.join()
             os._exit(1)
 
-    if low_priority:
-        _lower_priority()
+    if niceness:
+        _lower_priority(niceness)
     collect_seldom()
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     threading.Thread(target=exit_with_parent, daemon=True).start()
@@ -101,11 +106,11 @@ def collect_seldom() -> None:
     gc.set_threshold(50_000)
 
 
-def _lower_priority() -> None:
+def _lower_priority(niceness: int) -> None:
     if sys.platform == "win32":
         import ctypes  # Nothing else needs it.
 
         kernel = ctypes.windll.kernel32
         kernel.SetPriorityClass(ctypes.c_void_p(-1), _BELOW_NORMAL_PRIORITY_CLASS)  # -1 is this process
     else:
-        os.nice(_NICENESS)
+        os.nice(niceness)

@@ -22,6 +22,7 @@ Task = Callable[..., Any]  # It takes a Library first.
 Order = Literal["pause", "resume", "cancel"]
 Kept = TypeVar("Kept")
 
+_NICENESS = 10
 _SECONDS_BETWEEN_REPORTS = 0.1
 
 
@@ -195,7 +196,7 @@ class ChildCaller:
 
 
 def _serve(folder: Path, pipe: Connection, low_priority: bool) -> None:
-    serve_parent(low_priority)
+    serve_parent(_NICENESS * low_priority)
     start_log(folder)
     caller = Caller(folder)
     with suppress(EOFError, OSError):

@@ -21,6 +21,7 @@ Otherwise = Callable[[Failure], object]
 
 # This is the time to stop tidily. Work that reports nothing for longer, such as compiling, is then killed.
 _GRACE_MS = 700
+_LINGER_SECONDS = 2  # Jobs for new mail come a few at a time.
 _SECONDS_BETWEEN_SIGNALS = 0.05
 
 
@@ -34,7 +35,8 @@ class Lane:
     )
     long: bool = False  # Each job has a worker to itself, and its task is given `progress=`.
     side_by_side: bool = False
-    idle_seconds: float | None = None  # The worker then lets go of its models, and its process if it has one.
+    # Once the user has been away for this long, an idle worker lets go of its models and its process.
+    idle_seconds: float | None = None
 
 
 WRITE = Lane("write")  # Changes, in order. Closing waits for them.
@@ -80,6 +82,7 @@ class Runner(QObject):
         self._workers: dict[Lane, _Worker] = {}
         self._awaited: set[Future[Ending]] = set()
         self._closed = False
+        self.used_at = time.monotonic()  # This is when the user last did anything.
         self._returned.connect(self._end, Qt.ConnectionType.QueuedConnection)
         self._wanted.connect(self._queue, Qt.ConnectionType.QueuedConnection)
 
@@ -261,12 +264,15 @@ class _Worker(threading.Thread):
         self.caller.close()
 
     def _next(self) -> Job | None:
-        try:
-            return self._given.get(timeout=self._lane.idle_seconds)
-        except Empty:
+        if idle := self._lane.idle_seconds:
+            wait = min(idle, _LINGER_SECONDS)
+            while wait > 0:
+                with suppress(Empty):
+                    return self._given.get(timeout=wait)
+                wait = self._runner.used_at + idle - time.monotonic()
             self.is_resting = True
             self.caller.close()
-            return self._given.get()
+        return self._given.get()
 
     def _report(self, job: Job, stage: str, done: int, total: int) -> None:
         if job.cancelled and not self._lane.in_child:

@@ -1,5 +1,6 @@
 """What every part of the window shares: the library, its runner, news of changes, and its upkeep."""
 
+import time
 from collections.abc import Callable
 from datetime import date
 from pathlib import Path
@@ -68,7 +69,7 @@ class Session(QObject):
         self.runner = Runner(folder, self)
         self.runner.failed.connect(self.failed)
         self.runner.ended.connect(self.check)
-        self.runner.ended.connect(self.check_training)
+        self.runner.ended.connect(lambda job: self.check_training() if job.lane.long else None)
         self.trained.connect(self._forget_models)
 
         self.accounts: dict[int, Account] = {}
@@ -133,8 +134,14 @@ class Session(QObject):
 
     def wake_model(self) -> None:
         """Has the model load ahead of its first use: at launch, and when the user comes back."""
+        self.runner.used_at = time.monotonic()
         if self.accounts and not self._closed and not self.runner.is_awake(MODEL):
             self.runner.run(MODEL, suggest, [last_id(self.library)], otherwise=lambda _: None, key="wake")
+
+    def note_use(self) -> None:
+        """Keeps the models loaded, and has imports and syncs give way."""
+        self.runner.used_at = time.monotonic()
+        self.library.note_use()
 
     def remember(self, key: str, value: object) -> None:
         self.write(Library.set_setting, key, value)

@@ -6,7 +6,7 @@ from functools import partial
 from pathlib import Path
 
 from PySide6.QtCore import QByteArray, QEvent, QMimeData, QObject, QSize, Qt, QTimer, Signal, qVersion
-from PySide6.QtGui import QCloseEvent, QDragEnterEvent, QDropEvent, QGuiApplication
+from PySide6.QtGui import QCloseEvent, QDragEnterEvent, QDropEvent, QGuiApplication, QShowEvent
 from PySide6.QtWidgets import (
     QApplication,
     QDialogButtonBox,
@@ -41,6 +41,7 @@ from mailassist.services.automatic import automatic_folders
 from mailassist.services.servers import Server
 
 _LAYOUT = "window.layout"
+_INPUT = {QEvent.Type.ShortcutOverride, QEvent.Type.KeyPress, QEvent.Type.MouseButtonPress, QEvent.Type.Wheel}
 
 _log = logging.getLogger(__name__)
 _LOGGED_CHARACTERS = 1800  # The end of a traceback says the most.
@@ -107,6 +108,15 @@ class MainWindow(QMainWindow):
         dialog = self.edit_account()
         if known:
             dialog.offer(*known)
+
+    def showEvent(self, event: QShowEvent) -> None:
+        self.windowHandle().installEventFilter(self)  # All input passes there, and few other events.
+        super().showEvent(event)
+
+    def eventFilter(self, watched: QObject, event: QEvent) -> bool:
+        if event.type() in _INPUT:
+            self.session.note_use()
+        return False
 
     def changeEvent(self, event: QEvent) -> None:
         if event.type() == QEvent.Type.ActivationChange and self.isActiveWindow():

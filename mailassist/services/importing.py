@@ -173,7 +173,7 @@ class _Importer:
         tasks = (
             (batch, _unparsed(batch)) for batch in batches(runs, _MESSAGES, _BYTES, lambda run: run.weight)
         )
-        with closing(prepare_all(tasks, unread_bytes)) as results:
+        with closing(prepare_all(self._library, tasks, unread_bytes)) as results:
             for batch, rows in self._transactions(results):
                 self._store(batch, rows)
                 self._done_bytes += sum(run.opened.source.size for run in batch if run.is_last)
@@ -198,7 +198,7 @@ class _Importer:
         weight, enough = 0, _BYTES // 2
         for batch, prepared in parsed:
             runs, rows, weight = runs + batch, rows + prepared, weight + sum(run.weight for run in batch)
-            if (is_shared := self._library.is_shared) or weight >= enough:
+            if (is_shared := self._library.is_shared()) or weight >= enough:
                 in_order = iter(rows)
                 yield from ((some, in_order) for some in batches(runs, 1 if is_shared else len(runs)))
                 runs, rows, weight, enough = [], [], 0, min(2 * enough, _TRANSACTION_BYTES)

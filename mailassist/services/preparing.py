@@ -4,6 +4,7 @@ from collections.abc import Generator, Iterable, Sequence
 from typing import TypeVar
 
 from mailassist.parallel import map_ahead
+from mailassist.store.library import Library
 from mailassist.store.mail import Rows
 from mailassist.store.parsing import rows_of
 
@@ -20,8 +21,8 @@ def prepare(batch: Unparsed) -> Prepared:
 
 
 def prepare_all(
-    batches: Iterable[tuple[Tag, Unparsed]], total_bytes: int
+    library: Library, batches: Iterable[tuple[Tag, Unparsed]], total_bytes: int
 ) -> Generator[tuple[Tag, Prepared], None, None]:
     """Yields each batch's tag with its result, in order."""
     tasks = ((tag, batch, sum(len(raw) for raw, _ in batch)) for tag, batch in batches)
-    return map_ahead(prepare, tasks, total_bytes >= _WORTH_PROCESSES)
+    return map_ahead(prepare, tasks, total_bytes >= _WORTH_PROCESSES, library.is_shared)

@@ -164,7 +164,8 @@ def update_tags(library: Library, progress: Progress = silent, again: bool = Fal
         stored.originals(library, waiting), _BATCH_MESSAGES, _BATCH_BYTES, lambda one: len(one[1])
     )
     tasks = ((None, part, sum(len(raw) for _, raw in part)) for part in parts)
-    with closing(map_ahead(_read_originals, tasks, len(waiting) >= _WORTH_PROCESSES)) as results:
+    readings = map_ahead(_read_originals, tasks, len(waiting) >= _WORTH_PROCESSES, library.is_shared)
+    with library.bulk_writes(), closing(readings) as results:
         for _, read in results:
             tagger.catch_up()
             tagger.edits()  # Reading them may take a while, so it comes before the lock.

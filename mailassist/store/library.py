@@ -21,8 +21,11 @@ DATABASE_NAME = "library.sqlite"
 REPAIRING, REPAIR_LOCK = "repairing", "repair.lock"  # A repair builds in the first, and holds the second.
 _OLDEST_SQLITE = (3, 38)  # This brought unixepoch(), and JSON functions in every build.
 _BUSY_SECONDS = 60
-_WAITING_NAME = "waiting.lock"  # Its time says when a writer last found the library busy.
-_SHARED_SECONDS, _TURN_SECONDS = 30, 0.003
+_IN_USE_NAME = "in-use.lock"  # Its time says when the user last read or filed a message.
+# Long work then takes short turns for this long, and at first stands back until their change has shown.
+_SHARED_SECONDS, _STAND_BACK_SECONDS, _TURN_SECONDS = 30, 0.06, 0.003
+# A filing would have to write out whatever long work has left in the log, so while shared it leaves little.
+_LOG_PAGES, _SHARED_LOG_PAGES = 2000, 100
 _UNWRITABLE = {
     sqlite3.SQLITE_FULL: "the disk is full. Free some space and try again; nothing was lost",
     sqlite3.SQLITE_IOERR: "the disk refused a write and may be full. Free some space and try again",
@@ -133,8 +136,8 @@ class Library:
 
     def _begin(self) -> None:
         """SQLite would look only ten times a second, and so miss the gaps between an import's batches."""
-        if self._in_bulk and self.is_shared:
-            time.sleep(_TURN_SECONDS)
+        if self._in_bulk:
+            self._give_way()
         deadline = time.monotonic() + _BUSY_SECONDS
         self.db.execute("PRAGMA busy_timeout = 1")
         try:
@@ -145,23 +148,35 @@ class Library:
                     if error.sqlite_errorcode & 0xFF != sqlite3.SQLITE_BUSY or time.monotonic() > deadline:
                         raise
                     if not self._in_bulk:
-                        with suppress(OSError):
-                            (self.folder / _WAITING_NAME).touch(mode=0o600)
+                        self.note_use()
         finally:
             self.db.execute(f"PRAGMA busy_timeout = {_BUSY_SECONDS * 1000}")
 
-    @property
+    def note_use(self) -> None:
+        """Asks long work in any process to keep out of the user's way for a while."""
+        with suppress(OSError):
+            (self.folder / _IN_USE_NAME).touch(mode=0o600)
+
     def is_shared(self) -> bool:
-        """Tells whether a quick change has lately had to wait, so that long work should take short turns."""
+        """Tells whether the user is at work, so that long work should take short turns."""
+        return self._seconds_unused() < _SHARED_SECONDS
+
+    def _seconds_unused(self) -> float:
         try:
-            return abs(time.time() - (self.folder / _WAITING_NAME).stat().st_mtime) < _SHARED_SECONDS
+            return abs(time.time() - (self.folder / _IN_USE_NAME).stat().st_mtime)
         except OSError:
-            return False
+            return _SHARED_SECONDS
+
+    def _give_way(self) -> None:
+        is_shared = self.is_shared()
+        self._set_pragmas({"wal_autocheckpoint": _SHARED_LOG_PAGES if is_shared else _LOG_PAGES})
+        if is_shared:
+            time.sleep(max(_STAND_BACK_SECONDS - self._seconds_unused(), _TURN_SECONDS))
 
     @contextmanager
     def bulk_writes(self) -> Iterator[None]:
         """For work that can be repeated: a power cut may lose its last commits, but damages nothing."""
-        quick = {"synchronous": 1, "cache_size": -32_000, "wal_autocheckpoint": 2_000, "temp_store": 2}
+        quick = {"synchronous": 1, "cache_size": -32_000, "wal_autocheckpoint": _LOG_PAGES, "temp_store": 2}
         usual = {name: self.value(f"PRAGMA {name}") for name in quick}
         self._set_pragmas(quick)
         was_in_bulk, self._in_bulk = self._in_bulk, True

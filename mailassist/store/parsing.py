@@ -64,7 +64,8 @@ def reread_outdated(library: Library, progress: Progress) -> None:
     tasks = (([row[0] for row in batch], batch, sum(len(row[1]) for row in batch)) for batch in packed)
     done = 0
     progress("Upgrading the library", done, len(waiting))
-    with library.bulk_writes(), closing(map_ahead(_read, tasks, len(waiting) >= _WORTH_PROCESSES)) as results:
+    parsed = map_ahead(_read, tasks, len(waiting) >= _WORTH_PROCESSES, library.is_shared)
+    with library.bulk_writes(), closing(parsed) as results:
         for ids, read in results:
             with library.transaction():
                 query = "SELECT message FROM outdated WHERE message IN (SELECT value FROM json_each(?))"

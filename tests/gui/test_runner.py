@@ -114,6 +114,18 @@ def test_an_idle_child_ends_and_another_takes_its_place(runner, finish, qtbot):
     assert len({os.getpid(), *children}) == 3
 
 
+def test_a_child_outlasts_its_job_only_while_the_user_is_there(runner, finish, qtbot):
+    present, away = (Lane(name, in_child=True, idle_seconds=3600) for name in ("present", "away"))
+    runner.run(present, job_tasks.process_id)
+    finish()
+    qtbot.wait(2300)
+    runner.used_at -= 3600
+    runner.run(away, job_tasks.process_id)
+    finish()
+    qtbot.waitUntil(lambda: not runner.is_awake(away), timeout=20_000)
+    assert runner.is_awake(present)
+
+
 def test_another_thread_waits_for_its_answer_until_the_runner_closes(runner, gate, qtbot):
     with ThreadPoolExecutor(1) as other:
         answer = other.submit(runner.call, FIND, echo, 7)

@@ -258,3 +258,10 @@ def test_review_names_the_account_when_there_are_several(open_window, sample):
     app.press("Ctrl+2")
     model = app.page.list.review
     assert [model.describe(group) for group in app.page.groups].count("1 message in Second") == 1
+
+
+def test_a_key_tells_long_work_that_the_user_is_there(app, sample):
+    before = app.session.runner.used_at
+    assert not sample.is_shared()
+    app.press("J")
+    assert sample.is_shared() and app.session.runner.used_at > before

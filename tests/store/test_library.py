@@ -65,11 +65,11 @@ def test_a_change_that_has_to_wait_asks_long_work_for_turns(library):
     waiter.start()
     opened.wait()
     with library.bulk_writes(), library.transaction():
-        assert not library.is_shared
+        assert not library.is_shared()
         held.set()
         deadline = time.monotonic() + 20
-        while not library.is_shared and time.monotonic() < deadline:
+        while not library.is_shared() and time.monotonic() < deadline:
             time.sleep(0.01)
-        assert library.is_shared
+        assert library.is_shared()
     waiter.join()
     assert library.setting("theirs") == 1

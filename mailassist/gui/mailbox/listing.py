@@ -1,5 +1,6 @@
 """The middle column: reads a folder, a search or a message's likes, and keeps the list up to date."""
 
+import time
 from functools import partial
 from typing import NamedTuple
 
@@ -34,6 +35,7 @@ from mailassist.services.triage import Mark, listed_ids
 _FIRST_ROWS = 20_000  # read on the window's own thread in a few milliseconds
 _AFTER_LAUNCH_MS = 4000
 _READ_AHEAD = 4000
+_STAND_BACK_MS = 60  # Reading ahead would slow the answer to a key.
 _KEY, _SIMILAR_KEY = "list", "similar"
 
 _TO_THE_RESULTS = (Qt.Key.Key_Down, Qt.Key.Key_Return, Qt.Key.Key_Enter)
@@ -112,7 +114,9 @@ class Lister(QObject):
 
     def ready_search(self, more: bool = True) -> None:
         """Reads ahead for searches in steps, so that a search can go ahead at any time."""
-        if more:
+        if more and time.monotonic() < self._session.runner.used_at + _STAND_BACK_MS / 1000:
+            QTimer.singleShot(_STAND_BACK_MS, self, self.ready_search)
+        elif more:
             self._session.runner.run(
                 FIND, on_kept(Searcher, Searcher.read_ahead), _READ_AHEAD, then=self.ready_search, key="ready"
             )

@@ -30,7 +30,7 @@ _log = logging.getLogger(__name__)
 _TYPICAL_BYTES = 4_000
 # A batch is stored under the write lock, so it is kept short enough that a filing never notices.
 _BATCH_MESSAGES = 250
-_SHORT_TURN = 30  # This many are stored at a time while the user is filing.
+_SHORT_TURN = 30  # While the user is filing, this many are fetched and stored at a time.
 _BATCH_BYTES = 2_000_000
 # More than this in one sync is no fault of the messages.
 _MAX_NEW_SKIPS = 25
@@ -176,17 +176,21 @@ class Reader:
             except (Refused, Unreachable, Throttled) as error:
                 trouble.append(error)  # What has already arrived is worth storing first.
 
-        with self._run.library.bulk_writes(), closing(prepare_all(until_trouble(), size)) as results:
+        library = self._run.library
+        with library.bulk_writes(), closing(prepare_all(library, until_trouble(), size)) as results:
             for delivery, prepared in results:
                 parsed = dict(zip(delivery.fetched, prepared, strict=True))
-                count = _SHORT_TURN if self._run.library.is_shared else _BATCH_MESSAGES
-                for outlines in list(batches(delivery.outlines, count)) or [[]]:
+                for outlines in list(batches(delivery.outlines, self._turn)) or [[]]:
                     self._store(delivery._replace(outlines=outlines), parsed)
                 self.done += len(delivery.outlines)
                 if delivery.outlines:
                     self._run.progress("Fetching mail", self.done, max(self.done, self.total))
         if trouble:
             raise trouble[0]
+
+    @property
+    def _turn(self) -> int:
+        return _SHORT_TURN if self._run.library.is_shared() else _BATCH_MESSAGES
 
     def _deliveries(
         self, queue: deque[Backlog], pause: Callable[[], bool]
@@ -199,7 +203,7 @@ class Reader:
                 # A move made during a pause may have had some of them read.
                 known = remote.uids_in(self._run.library, mailbox.folder, min(some), max(some))
                 outlines = box.outlines([uid for uid in some if uid not in known])
-                for batch in batches(outlines, _BATCH_MESSAGES, _BATCH_BYTES, _bytes_to_fetch):
+                for batch in batches(outlines, self._turn, _BATCH_BYTES, _bytes_to_fetch):
                     fetched = box.messages([each for each in batch if self._is_wanted(each)])
                     self._requested.update(o.gmail_id for o in batch if o.gmail_id and o.uid in fetched)
                     unparsed = [(each.raw, each.received) for each in fetched.values()]
