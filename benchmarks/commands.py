@@ -5,6 +5,7 @@ usage: python benchmarks/commands.py DATA_FOLDER [MESSAGES ...]
 
 import json
 import pickle
+import shutil
 import subprocess
 import sys
 import tempfile
@@ -18,6 +19,7 @@ from importing import Run, ours, run
 from mailboxes import print_table
 from varied_mail import write_mailbox
 
+from mailassist.parallel import collect_seldom
 from mailassist.services.filing import file_messages, undo
 from mailassist.services.folders import inboxes
 from mailassist.services.suggestions import Suggester
@@ -27,6 +29,7 @@ from mailassist.store.mail import ids_in_folder
 
 SIZES = (5_000, 47_000, 470_000)
 PEER_LIMIT = 100_000  # messages; past it the peer needs most of an hour
+RELEASE = "2379186"
 PEER = Path(__file__).with_name("training_peer.py")
 
 
@@ -86,6 +89,42 @@ def whole_library(library: Path) -> dict[str, str]:
     return cells | {"`account remove`": cell(removal)}
 
 
+def maildir_account(library: Path, scratch: Path) -> dict[str, str]:
+    maildir, synced = scratch / "Maildir", scratch / "synced"
+    cells = {"`export`": cell(ours(library, "export", maildir, "--format", "maildir"))}
+    run(
+        sys.executable,
+        "-m",
+        "mailassist",
+        "--library",
+        synced,
+        "account",
+        "add",
+        "Files",
+        "--maildir",
+        maildir,
+    )
+    for name in ("the first", "nothing new"):
+        cells[f"`sync` of a Maildir, {name}"] = cell(ours(synced, "sync"))
+    for folder in (maildir, synced):
+        shutil.rmtree(folder)
+    return cells
+
+
+def upgrade(mail: Path, scratch: Path) -> dict[str, str]:
+    """Has the release, from this repository's history, store the mail."""
+    release, library = scratch / "release", scratch / "old"
+    release.mkdir()
+    archive = subprocess.check_output(["git", "archive", RELEASE], cwd=Path(__file__).parents[1])
+    subprocess.run(["tar", "-x", "-C", release], input=archive, check=True)
+    command = [sys.executable, "-m", "mailassist", "--library", library, "import", mail, "--json"]
+    subprocess.run(command, cwd=release, check=True, stdout=subprocess.DEVNULL)
+    cells = {"The upgrade from format 3": cell(ours(library, "folders"))}
+    assert (library / "library-format-3.backup").exists()
+    shutil.rmtree(library)
+    return cells
+
+
 def once_loaded(library: Library, model: Path | None) -> dict[str, str]:
     backlog, suggester = ids_in_folder(library, inboxes(library)[0].id), Suggester(library)
     suggester.suggest(backlog[:1])
@@ -124,6 +163,7 @@ def start_up() -> None:
 
 
 def main() -> None:
+    collect_seldom()  # The product does, and the peer gains by it too.
     sizes, columns = [int(each) for each in sys.argv[2:]] or SIZES, []
     start_up()
     for size in sizes:
@@ -133,7 +173,8 @@ def main() -> None:
             cells = whole_processes(folder, mail, model)
             with Library(folder) as library:
                 cells |= once_loaded(library, model)
-            columns.append(cells | whole_library(folder))
+            cells |= maildir_account(folder, Path(scratch)) | whole_library(folder)
+            columns.append(cells | upgrade(mail, Path(scratch)))
     names = dict.fromkeys(name for column in columns for name in column)
     print_table(
         ["Messages", *(f"{size:,}" for size in sizes)], ([n, *(c.get(n, "") for c in columns)] for n in names)

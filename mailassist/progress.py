@@ -18,9 +18,11 @@ def silent(stage: str, done: int, total: int) -> None:
     """The callback for callers that show no progress."""
 
 
-def reported(items: Iterable[Item], stage: str, total: int, progress: Progress) -> Iterator[Item]:
-    """The items, with a report after every hundred."""
+def reported(
+    items: Iterable[Item], stage: str, total: int, progress: Progress, every: int = 100
+) -> Iterator[Item]:
+    """Yields the items, with a report after `every` so many."""
     for done, item in enumerate(items):
-        if done % 100 == 0:
+        if done % every == 0:
             progress(stage, done, total)
         yield item

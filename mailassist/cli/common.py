@@ -28,6 +28,7 @@ message_id_type.name = "message id"
 _CONTROLS = re.compile("[\0-\x08\x0b-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069]")
 _CONTROLS_IN_JSON = re.compile("[\x7f-\x9f\u2028-\u202e\u2066-\u2069]")
 to_json = json.JSONEncoder(ensure_ascii=False, check_circular=False).encode
+_QUICK_SECONDS = 0.2
 _one_at_a_time = threading.Lock()
 
 
@@ -51,8 +52,8 @@ def print_json(record: dict[str, object]) -> None:
 
 
 def print_json_lines(lines: list[str]) -> None:
-    safe = (line if line.isascii() else _CONTROLS_IN_JSON.sub(_json_escape, line) for line in lines)
-    sys.stdout.buffer.write(b"\n".join([*(line.encode("utf-8", "replace") for line in safe), b""]))
+    safe = [line if line.isascii() else _CONTROLS_IN_JSON.sub(_json_escape, line) for line in lines]
+    sys.stdout.buffer.write(b"\n".join([*[line.encode("utf-8", "replace") for line in safe], b""]))
 
 
 def _json_escape(found: re.Match[str]) -> str:
@@ -85,11 +86,14 @@ def counted(count: int, noun: str) -> str:
 
 
 @contextmanager
-def progress_bar() -> Iterator[Progress]:
-    """Shows a bar from the first report on, since drawing one takes longer than most commands."""
+def progress_bar(*, is_usually_quick: bool = False) -> Iterator[Progress]:
+    """Shows a bar from the first report on, or a moment later, since drawing one takes longer than filing."""
     bars: list[Progress] = []
+    due = time.monotonic() + _QUICK_SECONDS * is_usually_quick
 
     def report(stage: str, done: int, total: int) -> None:
+        if time.monotonic() < due:
+            return
         if not bars:
             bars.append(stack.enter_context(_bar()))
         bars[0](stage, done, total)

@@ -90,7 +90,8 @@ def _file_in(ids: tuple[int, ...], path: str, create: bool, as_json: bool) -> No
 def undo(as_json: bool) -> None:
     """Take the last filing, or change to a folder, back."""
     with open_library() as library:
-        batch = filing.undo(library)
+        with progress_bar(is_usually_quick=True) as progress:
+            batch = filing.undo(library, progress=progress)
         if as_json:
             _print_moves(library, batch, undone=True)
         else:

@@ -10,6 +10,7 @@ from mailassist.cli.common import (
     open_library,
     print_json,
     print_text,
+    progress_bar,
     say,
 )
 from mailassist.errors import UserError
@@ -97,7 +98,8 @@ def merge(path: str, into: str, account: str | None) -> None:
     with open_library() as library:
         folder = one_folder(library, path, account)
         target = only(folders_named(library, into, folder.account))
-        moved = counted(len(merge_folder(library, folder, target).messages), "message")
+        with progress_bar(is_usually_quick=True) as progress:
+            moved = counted(len(merge_folder(library, folder, target, progress).messages), "message")
         say(f"Merged {folder.path}, with {moved}, into {target.path}. `mailassist undo` takes it back.")
         mention_unsent(library)
 

@@ -29,7 +29,6 @@ from mailassist.services.library import (
     all_ids,
     ids_in_folders,
     listing_rows,
-    original_or_empty,
 )
 
 _FIRST_PAGE, _PAGE = 1000, 20_000
@@ -70,13 +69,21 @@ def print_messages(library: Library, ids: Sequence[int], full: bool, as_json: bo
     lines_of = _json_lines if as_json else _text_lines
     accounts = {account.id: account.name for account in all_accounts(library)}
     paths = {str(folder.id): folder.path for folder in all_folders(library)}
-    describe = _describer(library) if full and ids else None
+    describer = None
+    if full and ids:
+        from mailassist.services.tags import Describer  # It is slow to import.
+
+        describer = Describer(library)
     pages = pairwise([0, *range(_FIRST_PAGE, len(ids), _PAGE), len(ids)])
     for rows in (listing_rows(library, ids[start:stop]) for start, stop in pages):
         lines = lines_of(rows, accounts, lambda folders: [paths.get(each, "") for each in folders.split(",")])
-        if describe:
-            for row, line in zip(rows, lines, strict=True):
-                _print_in_full(line, *describe(row[0]), as_json)
+        if describer:
+            for line, (message, topics) in zip(
+                lines, describer.describe(row[0] for row in rows), strict=True
+            ):
+                _print_in_full(
+                    line, message.body, topics.keywords, [tag.name for tag in topics.tags], as_json
+                )
         elif as_json:
             print_json_lines(lines)
         elif lines:
@@ -110,20 +117,6 @@ def _text_lines(rows: _Rows, _: dict[int, str], paths_of: Callable[[str], list[s
         + (f"  [{problem}]" if problem else "")
         for message, _, _, folders, subject, sender, date, problem, _, _, _ in rows
     ]
-
-
-def _describer(library: Library) -> Callable[[int], tuple[str, list[str], list[str]]]:
-    """Makes the function that gives a message's text, keywords and tags. It is slow to import."""
-    from mailassist.mail.parsing import parse_message
-    from mailassist.services.tags import Describer
-
-    describer = Describer(library)
-
-    def describe(message: int) -> tuple[str, list[str], list[str]]:
-        parsed = parse_message(original_or_empty(library, message))
-        return parsed.body, describer.keywords(parsed), [tag.name for tag in describer.tags(message, parsed)]
-
-    return describe
 
 
 def _print_in_full(line: str, body: str, keywords: list[str], tags: list[str], as_json: bool) -> None:

@@ -16,7 +16,6 @@ from mailassist.cli.common import (
     progress_bar,
     say,
 )
-from mailassist.mail.parsing import parse_message
 from mailassist.parallel import batches
 from mailassist.records import Action, Folder, Summary, Verdict
 from mailassist.services import importing, training
@@ -27,7 +26,6 @@ from mailassist.services.library import (
     all_accounts,
     all_folders,
     ids_in_folders,
-    original_or_empty,
     summaries,
 )
 from mailassist.services.suggestions import PAGE, Suggester
@@ -80,15 +78,17 @@ def print_demo() -> None:
         paths, describer = folder_paths(library), Describer(library)
         for message, verdict in _verdicts(library, inboxes(library)):
             _print_verdict(message, verdict, paths)
-            parsed = parse_message(original_or_empty(library, message.id))
-            print_text(f"        Keywords: {', '.join(describer.keywords(parsed))}")
-            print_text(f"        Tags: {', '.join(tag.name for tag in describer.tags(message.id, parsed))}")
+            for _, topics in describer.describe([message.id]):
+                print_text(f"        Keywords: {', '.join(topics.keywords)}")
+                print_text(f"        Tags: {', '.join(tag.name for tag in topics.tags)}")
 
 
 def _verdicts(library: Library, folders: list[Folder]) -> Iterator[tuple[Summary, Verdict]]:
 
-    suggester = Suggester(library)
-    for page in batches(ids_in_folders(library, [folder.id for folder in folders]), PAGE):
+    suggester, ids = Suggester(library), ids_in_folders(library, [folder.id for folder in folders])
+    with progress_bar() as progress:
+        suggester.get_ready({folder.account for folder in folders if folder.size}, progress)
+    for page in batches(ids, PAGE):
         yield from _with_summaries(library, page, suggester.suggest(page))
 
 

@@ -63,8 +63,10 @@ def on_kept(build: Callable[[Library], Kept], method: Callable[..., Any]) -> Tas
     return partial(_call_kept, build, method)
 
 
-def _call_kept(build: Task, method: Task, library: WorkersLibrary, *arguments: object) -> Any:
-    return method(library.kept(build), *arguments)
+def _call_kept(
+    build: Task, method: Task, library: WorkersLibrary, *arguments: object, **named: object
+) -> Any:
+    return method(library.kept(build), *arguments, **named)
 
 
 def forget_models(library: WorkersLibrary) -> None:

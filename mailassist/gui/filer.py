@@ -76,7 +76,7 @@ class Filer(QObject):
                 _keep, self._keepings, step.messages, step.kept, step.until, then=self._announce_keeping
             )
         elif step:
-            self._write(filing.redo, step, then=self._announce)
+            self._write(filing.redo, step, then=self._announce, title=tr("Redoing"))
 
     def what(self, batch: Batch | Keeping) -> str:
         ids = batch.messages

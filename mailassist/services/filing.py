@@ -101,7 +101,9 @@ def confirm_folder(library: Library, ids: Iterable[int]) -> None:
         mark_well_filed(library, ids)
 
 
-def accept_proposals(library: Library, folder: int, proposals: Sequence[Proposal]) -> Batch | None:
+def accept_proposals(
+    library: Library, folder: int, proposals: Sequence[Proposal], progress: Progress = silent
+) -> Batch | None:
     """Creates the folders and files their mail, as one step of undo. Mail filed in the meantime stays."""
     with library.transaction():
         account, unsorted = folder_by_id(library, folder).account, set(ids_in_folder(library, folder))
@@ -110,7 +112,7 @@ def accept_proposals(library: Library, folder: int, proposals: Sequence[Proposal
             if messages := [message for message in proposal.messages if message in unsorted]:
                 target = create_folder(library, account, proposal.name).id
                 filings += [(message, target) for message in messages]
-        return file_messages(library, filings, source=folder, chooser=Chooser.GROUP)
+        return file_messages(library, filings, source=folder, chooser=Chooser.GROUP, progress=progress)
 
 
 def undo(library: Library, batch: int | None = None, progress: Progress = silent) -> Batch:
@@ -122,10 +124,10 @@ def undo(library: Library, batch: int | None = None, progress: Progress = silent
         return journal.reverse(library, batch, progress)
 
 
-def redo(library: Library, undone: Batch) -> Batch | None:
+def redo(library: Library, undone: Batch, progress: Progress = silent) -> Batch | None:
     """Does again what `undo` returned."""
     if any(change.kind is not Change.CREATE for change in undone.changes):
-        return redo_changes(library, undone.changes)
+        return redo_changes(library, undone.changes, progress)
     sources = {move.source for move in undone.moves}
     filings = [(move.message, move.target) for move in undone.moves]
     source = sources.pop() if len(sources) == 1 else None
@@ -134,7 +136,7 @@ def redo(library: Library, undone: Batch) -> Batch | None:
         for change in undone.changes:
             made = folder_by_id(library, change.folder, even_removed=True)
             ensure_folder(library, made.account, made.path, for_filing=True)
-        return file_messages(library, filings, source=source, chooser=chooser)
+        return file_messages(library, filings, source=source, chooser=chooser, progress=progress)
 
 
 def _role_folder(library: Library, account: int, role: Role) -> int:

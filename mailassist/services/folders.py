@@ -237,14 +237,14 @@ def delete_folder(library: Library, folder: Folder) -> Batch:
         return journal.record(library, [], Chooser.USER, [change])
 
 
-def redo_changes(library: Library, changes: list[FolderChange]) -> Batch:
+def redo_changes(library: Library, changes: list[FolderChange], progress: Progress) -> Batch:
     """Renames, merges or deletes again what undo has brought back."""
     deletions = [change for change in changes if change.kind is Change.DELETE]
     with library.transaction():
         first = min(deletions or changes, key=lambda change: len(change.old_path))
         folder = stored.folder_by_id(library, first.folder)
         if first.merged_into:
-            return merge_folder(library, folder, stored.folder_by_id(library, first.merged_into))
+            return merge_folder(library, folder, stored.folder_by_id(library, first.merged_into), progress)
         if deletions:
             return delete_folder(library, folder)
         return _rename(library, folder.account, {change.folder: change.new_path for change in changes})

@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from mailassist.embeddings.vectors import Vectors, centred
-from mailassist.progress import Progress, silent
+from mailassist.progress import Progress, reported, silent
 from mailassist.records import Folder
 from mailassist.services.training import load_embeddings
 from mailassist.store.folders import all_folders
@@ -46,9 +46,12 @@ class People:
         self._all = Vectors(known.keys[1:], centred(known.matrix)[1:])
         self._frequent = Vectors(self._all.keys[:_COMPARED], self._all.matrix[:_COMPARED])
 
-    def correspondents(self, count: int = 300) -> list[Correspondent]:
+    def correspondents(self, count: int = 300, progress: Progress = silent) -> list[Correspondent]:
         """Those who appear most, as sender or recipient."""
-        return [self._person(address) for address in self._all.keys[:count]]
+        addresses = self._all.keys[:count]
+        return [
+            self._person(each) for each in reported(addresses, "Finding people", len(addresses), progress)
+        ]
 
     def profile(self, address: str) -> Profile:
         address = address.strip().lower()

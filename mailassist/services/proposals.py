@@ -20,7 +20,7 @@ from mailassist.mail.headers import REPLY_PREFIXES
 from mailassist.mail.parsing import list_name, parse_message
 from mailassist.mail.roles import role_of
 from mailassist.parallel import batches
-from mailassist.progress import Progress, silent
+from mailassist.progress import Progress, reported, silent
 from mailassist.records import MOST_STEPS, Action, Folder, Proposal
 from mailassist.services.folders import suggestible
 from mailassist.services.suggestions import Suggester
@@ -72,7 +72,7 @@ def propose(library: Library, folder: int, steps: int = 0, progress: Progress = 
     for _ in range(-steps):
         largest = sorted(found, key=lambda each: -len(each.messages))[: max(1, int(len(found) / _STEP))]
         found = [each for each in found if each in largest]
-    return list(map(pile.with_keywords, found))
+    return [pile.with_keywords(each) for each in reported(found, "Finding keywords", len(found), progress, 1)]
 
 
 class _Pile:
@@ -165,7 +165,8 @@ class _Pile:
     def with_keywords(self, proposal: Proposal) -> Proposal:
         """Puts its mail in order, and adds the keywords that most of it shares."""
         ids = sorted(proposal.messages, key=self._order.__getitem__)
-        known = [self._read[message] for message in ids if message in self._read] or self._examples(ids)
+        known = [self._read[message] for message in ids if message in self._read]
+        known = known or self._examples(ids, with_tags=False)
         spellings = Counter(word for each in known for word in each.keywords)
         written = {word.casefold(): word for word, _ in reversed(spellings.most_common())}
         counts = Counter(word.casefold() for word in spellings.elements())
@@ -239,16 +240,14 @@ class _Pile:
         for key in keys:
             proposal.messages.extend(self._bundles.pop(key))
 
-    def _examples(self, ids: list[int]) -> list[Example]:
-        examples = []
-        for each, digest in digests(self._library, _spread(ids, _EXAMPLES)):
-            message = parse_message(original_or_empty(self._library, each))
-            keywords = self._describer.keywords(message)
+    def _examples(self, ids: list[int], with_tags: bool = True) -> list[Example]:
+        read = dict(digests(self._library, _spread(ids, _EXAMPLES)))
+        for message, (each, keywords, tags) in self._describer.describe(read, with_tags=with_tags):
             terms = [*terms_in(keywords), *filter(None, [list_label(message.subject)])]
-            paths = [(tag.name, *tag.parents) for tag in self._describer.tags(each, message)]
-            self._read[each] = Example(digest, keywords, terms, paths)
-            examples.append(self._read[each])
-        return examples
+            self._read[each] = Example(
+                read[each], keywords, terms, [(tag.name, *tag.parents) for tag in tags]
+            )
+        return [self._read[each] for each in read]
 
     def _as_name(self, text: str) -> str:
         """Makes a folder's name of text from the mail, without anything that would make a subfolder."""

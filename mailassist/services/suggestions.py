@@ -36,6 +36,11 @@ class Suggester:
         self._meaning = Meaning()
         self._learners: dict[int, Learner] = {}
 
+    def get_ready(self, accounts: Iterable[int], progress: Progress) -> None:
+        """Loads the accounts' models. That takes a while if much has changed since their training."""
+        for account in accounts:
+            self._model(account, all_folders(self._library), progress)
+
     def suggest(self, ids: Iterable[int], *, with_reasons: bool = True) -> dict[int, Verdict]:
         """Gives a verdict on each message that exists."""
         library, verdicts = self._library, {}
@@ -44,7 +49,7 @@ class Suggester:
             by_account[own.account].append(message)
         pinned = _pinned(library, folders)
         for account, messages in by_account.items():
-            model = self._model(account, folders)
+            model = self._model(account, folders, self._progress)
             for page in batches(digests(library, messages), PAGE):
                 found, texts = zip(*page, strict=True)
                 judged = model.judge(found, texts, stop_tokens() if with_reasons else None)
@@ -58,14 +63,11 @@ class Suggester:
         """Finds filed mail that probably belongs in its verdict's first folder, likeliest first."""
         library, folders = self._library, all_folders(self._library)
         progress("Looking for misfiled mail", 0, 0)
-        model, settled, pinned = (
-            self._model(account, folders),
-            well_filed_ids(library),
-            _pinned(library, folders),
-        )
-        ids, doubts = [each for each in filed_ids(library, account)[-MAX_FILED:] if each not in settled], {}
-        for done, page in enumerate(batches(digests(library, ids), PAGE // 2)):
-            progress("Looking for misfiled mail", done * PAGE // 2, len(ids))
+        model = self._model(account, folders, progress)
+        settled, pinned, doubts = well_filed_ids(library), _pinned(library, folders), {}
+        ids = [each for each in filed_ids(library, account, MAX_FILED) if each not in settled]
+        for done, page in enumerate(batches(digests(library, ids), PAGE)):
+            progress("Looking for misfiled mail", done * PAGE, len(ids))
             for (message, digest), doubt in zip(page, model.doubts(*zip(*page, strict=True)), strict=True):
                 pin = pinned.get((account, digest.sender))
                 if doubt and not (pin and (pin.role or pin.id in model.index.folders_of(message))):
@@ -81,7 +83,7 @@ class Suggester:
             if verdict.suggestions[0].folder not in model.index.folders_of(message)
         ]
 
-    def _model(self, account: int, folders: list[Folder]) -> FolderModel:
+    def _model(self, account: int, folders: list[Folder], progress: Progress) -> FolderModel:
         cache = Cache(self._library)
         version = (cache.mark, cache.saved_at("meaning"))
         if version != self._version:
@@ -90,16 +92,16 @@ class Suggester:
             self._run = saved["run"] if saved else None
             self._meaning = Meaning.from_arrays(saved) if saved else Meaning()
         if account not in self._learners:
-            self._learners[account] = self._saved_learner(cache, account)
-        self._learners[account].catch_up(folders, self._progress)
+            self._learners[account] = self._saved_learner(cache, account, progress)
+        self._learners[account].catch_up(folders, progress)
         return self._learners[account].model
 
-    def _saved_learner(self, cache: Cache, account: int) -> Learner:
+    def _saved_learner(self, cache: Cache, account: int, progress: Progress) -> Learner:
         saved = cache.load(model_name(account))
         if saved and saved["run"] == self._run and saved["seen"][0] <= last_change(self._library):
             return Learner.from_arrays(self._library, account, self._meaning, saved)
         cache.discard("training")
-        return Learner.trained(self._library, account, self._meaning, self._progress)
+        return Learner.trained(self._library, account, self._meaning, progress)
 
 
 def file_sure(library: Library, account: int | None = None, progress: Progress = silent) -> Batch | None:

@@ -4,7 +4,7 @@ The models are imported only where mail is read, so that listing and editing tag
 """
 
 import unicodedata
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import closing
 from functools import cached_property
 from typing import TYPE_CHECKING, NamedTuple
@@ -16,7 +16,7 @@ from mailassist.parallel import batches, map_ahead
 from mailassist.progress import Progress, silent
 from mailassist.store import tags as stored
 from mailassist.store.library import Library
-from mailassist.store.mail import original, require
+from mailassist.store.mail import original, original_or_empty, require
 from mailassist.store.tags import Shown
 from mailassist.store.tags import banned as banned_tags
 from mailassist.tagging.taxonomy import TagTree
@@ -88,18 +88,37 @@ class Describer:
 
     def tags(self, message_id: int, message: Message) -> list[Tag]:
         """Gives a message's tags, best first, whether or not `update_tags` has reached it. Writes nothing."""
-        library, tagger = self._library, self._tagger
+        return self._tags({message_id: message})[0]
+
+    def describe(self, ids: Iterable[int], *, with_tags: bool = True) -> Iterator[tuple[Message, Topics]]:
+        """Yields each message with its keywords and all its tags. Many at once are faster."""
+        raws = ((each, original_or_empty(self._library, each)) for each in ids)
+        for batch in batches(raws, _BATCH_MESSAGES, _BATCH_BYTES, lambda one: len(one[1])):
+            messages = {each: parse_message(raw) for each, raw in batch}
+            found = self._tags(messages) if with_tags else [[] for _ in messages]
+            for (each, message), tags in zip(messages.items(), found, strict=True):
+                yield message, Topics(each, self.keywords(message), tags)
+
+    def _tags(self, messages: Mapping[int, Message]) -> list[list[Tag]]:
+        library, tagger, banned = self._library, self._tagger, banned_tags(self._library)
         tagger.catch_up()
-        if stored.is_tagged(library, message_id):
-            tags = stored.shown(library, message_id)
-        else:
-            found = tagger.tags(*_read({message_id: message})[message_id])
-            tags = _edited(found, stored.edits(library, message_id))
-        banned = banned_tags(library)
+        untagged = {
+            each: message for each, message in messages.items() if not stored.is_tagged(library, each)
+        }
+        read = _read(untagged) if untagged else {}
+        found = (
+            _edited(tagger.tags(*read[each]), stored.edits(library, each))
+            if each in read
+            else stored.shown(library, each)
+            for each in messages
+        )
         return [
-            Tag(name, tuple(each for each in tagger.tree.parents(name) if each not in banned), tuple(because))
-            for name, because in tags.items()
-            if name not in banned
+            [
+                Tag(name, tuple(each for each in tagger.tree.parents(name) if each not in banned), tuple(why))
+                for name, why in tags.items()
+                if name not in banned
+            ]
+            for tags in found
         ]
 
     def topics(self, message_id: int) -> Topics:

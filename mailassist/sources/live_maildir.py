@@ -51,6 +51,7 @@ _SERVER_UID = re.compile(r",(?:U=\d+|FMD5=[0-9a-f]+)")
 _MBSYNC_FILES = (".uidvalidity", ".isyncuidmap.db", ".mbsyncstate")
 _INDEX_FILES = ("dovecot", "courier", "maildirfolder")
 _KEYWORDS = "dovecot-keywords"
+_COARSEST_CLOCK_NS = 3 * 10**9
 _FINAL = {
     errno.ENOENT,
     errno.EACCES,
@@ -102,6 +103,8 @@ class Maildir:
         self._root = self._inbox = Path(server.maildir)
         self._is_dotted = False
         self._looked_at: dict[int, _MessageFile] = {}
+        self._surveyed: dict[str, tuple[object, Status]] = {}
+        self._listed: dict[Path, dict[tuple[str, str], tuple[int, _MessageFile]]] = {}
 
     def __enter__(self) -> Self:
         return self
@@ -147,16 +150,22 @@ class Maildir:
         return (Layout if is_like_imap else _Utf8Layout)(listed, "", "." if self._is_dotted else "/", {})
 
     def survey(self, names: Collection[str]) -> dict[str, Status]:
+        """Lists only the directories that have changed since the last survey."""
         found = {}
         for name in names:
             with suppress(Refused):
-                found[name] = self.look(name)
+                settled, stamps = time.time_ns() - _COARSEST_CLOCK_NS, _stamps(self.directory(name))
+                before, status = self._surveyed.get(name, (None, None))
+                found[name] = status if status and stamps == before else self.look(name)
+                # A second change within one tick of a coarse clock would leave the same stamp.
+                if all(changed < settled for _, changed in stamps):
+                    self._surveyed[name] = stamps, found[name]
         return found
 
     def look(self, name: str) -> Status:
         directory = self.directory(name)
         with _explained(directory):
-            self._looked_at = files = _files_in(directory)
+            self._looked_at = files = self.files_in(directory)
             names = "/".join(sorted(each.name for each in files.values()))
             return Status(_validity(directory), 0, len(files), 0, zlib.crc32(os.fsencode(names)))
 
@@ -165,14 +174,17 @@ class Maildir:
         return Contents(set(live), {uid: maildir_flags(live[uid].name) for uid in known & live.keys()})
 
     def listen(self, known: Sequence[int] | None, seconds: float, interrupted: Callable[[], bool]) -> None:
-        def stamps() -> list[int]:
-            with _explained(self._inbox):
-                return [(self._inbox / part).stat().st_mtime_ns for part in _PARTS[:2]]
-
-        deadline, before = time.monotonic() + seconds, stamps()
+        deadline, before = time.monotonic() + seconds, _stamps(self._inbox)
         if self.look(INBOX_NAME) == known:
-            while not interrupted() and time.monotonic() < deadline and stamps() == before:
+            while not interrupted() and time.monotonic() < deadline and _stamps(self._inbox) == before:
                 time.sleep(TICK_SECONDS)
+
+    def files_in(self, directory: Path) -> dict[int, _MessageFile]:
+        """A move lists both its directories several times, so the names in the last two are parsed once."""
+        known = self._listed.pop(directory, {})
+        listed = {place: known.get(place) or _parsed(*place) for place in _places_in(directory)}
+        self._listed = dict([*self._listed.items()][-1:]) | {directory: listed}
+        return dict(listed.values())
 
     def box(self, name: str, validity: int, on_skip: OnSkip) -> "MaildirBox":
         return MaildirBox(self, self.directory(name), validity, on_skip)
@@ -304,7 +316,7 @@ class MaildirBox:
         """Renames or links each file, which keeps its date. No file is ever replaced."""
         directory, names = self._maildir.directory(target), self._flag_names()
         with _explained(directory):
-            taken = set(_files_in(directory))
+            taken = set(self._maildir.files_in(directory))
 
         def send(file: _MessageFile, path: Path) -> None:
             letters = _letters_for(directory, [names.get(letter, letter) for letter in file.letters])
@@ -363,7 +375,7 @@ class MaildirBox:
         with _explained(self._directory):
             if _validity(self._directory) != self._validity:
                 raise Renumbered("The folder has just been replaced. Sync, and try again.")
-            self._files = _files_in(self._directory)
+            self._files = self._maildir.files_in(self._directory)
         return self._files
 
     def _flag_names(self) -> dict[str, str]:
@@ -389,21 +401,26 @@ def _validity(directory: Path) -> int:
     return (directory / "cur").stat().st_ino % 2**62
 
 
-def _files_in(directory: Path) -> dict[int, _MessageFile]:
+def _stamps(directory: Path) -> list[tuple[int, int]]:
+    """Gives what changes whenever a file comes, goes or is renamed."""
+    with _explained(directory):
+        parts = [(directory / part).stat() for part in _PARTS[:2]]
+    return [(each.st_ino, max(each.st_mtime_ns, each.st_ctime_ns)) for each in parts]
+
+
+def _places_in(directory: Path) -> Iterator[tuple[str, str]]:
     """Reads new before cur, so that a file which is moving between them is not missed."""
-    files = {}
     for part in _PARTS[:2]:
         with os.scandir(directory / part) as entries:
-            for entry in entries:
-                if not entry.name.startswith(".") and entry.is_file():
-                    info = _INFO.search(entry.name)
-                    file = (
-                        _MessageFile(part, entry.name[: info.start()], *info.groups())
-                        if info
-                        else _MessageFile(part, entry.name, "", "")
-                    )
-                    files[file.uid] = file
-    return files
+            yield from [(part, each.name) for each in entries if each.name[0] != "." and each.is_file()]
+
+
+def _parsed(part: str, name: str) -> tuple[int, _MessageFile]:
+    info = _INFO.search(name)
+    file = (
+        _MessageFile(part, name[: info.start()], *info.groups()) if info else _MessageFile(part, name, "", "")
+    )
+    return file.uid, file
 
 
 def _keywords_of(directory: Path) -> dict[str, str]:

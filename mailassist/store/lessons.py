@@ -4,6 +4,7 @@ import json
 import time
 from collections.abc import Iterable, Iterator, Sequence
 from functools import cache
+from itertools import islice
 from typing import NamedTuple
 
 from mailassist.mail.digest import Digest, Lesson
@@ -188,9 +189,10 @@ class _Decider:
         return date
 
 
-def filed_ids(library: Library, account: int) -> list[int]:
+def filed_ids(library: Library, account: int, newest: int | None = None) -> list[int]:
     """Gives the mail that a person put in an ordinary folder, oldest first."""
-    return [each.message for each in decisions(library, account, DateRange()) if each.is_filed][::-1]
+    filed = (each.message for each in decisions(library, account, DateRange()) if each.is_filed)
+    return list(islice(filed, newest))[::-1]
 
 
 def changed_ids(library: Library, since: int) -> list[int]:

@@ -52,7 +52,7 @@ class Library:
             ) from error
         _require_no_repair(folder)
         try:
-            self._open(partial(self._connect, path), progress)
+            self._open(partial(self._connect, path, progress), progress)
         except Unwritable:
             if not path.stat().st_size:
                 raise
@@ -76,12 +76,12 @@ class Library:
             self.db.close()
             raise
 
-    def _connect(self, path: Path) -> None:
+    def _connect(self, path: Path, progress: Progress) -> None:
         self.db.close()
         self.db = sqlite3.connect(path, timeout=_BUSY_SECONDS, isolation_level=None)
         self.db.execute("PRAGMA journal_size_limit = 67108864")
         self.db.execute("PRAGMA secure_delete = ON")  # Deleted mail would otherwise linger in free pages.
-        migrate(self.db, path)
+        migrate(self.db, path, progress)
 
     def _connect_to_read(self, path: Path) -> None:
         """Does without the files that SQLite keeps beside a database. One that is out of date is copied."""

@@ -9,14 +9,16 @@ from pathlib import Path
 
 from mailassist.errors import Damaged, UserError
 from mailassist.mail.roles import role_of
+from mailassist.progress import Progress, silent
 from mailassist.store.packing import pack, unpack
 
 MIGRATIONS = sorted((Path(__file__).parent / "migrations").glob("*.sql"))
 PAGE_SIZE = 16384
+_PAGES_AT_ONCE = 2000
 _IMPLAUSIBLE = 128  # No format will have so high a number.
 
 
-def migrate(db: sqlite3.Connection, path: Path) -> None:
+def migrate(db: sqlite3.Connection, path: Path, progress: Progress = silent) -> None:
     if _version(db, path) == len(MIGRATIONS):
         return
     db.execute(f"PRAGMA page_size = {PAGE_SIZE}")  # It counts only in a new file.
@@ -25,15 +27,18 @@ def migrate(db: sqlite3.Connection, path: Path) -> None:
     with db:
         version = _version(db, path)  # another process may have got here first
         if 0 < version < len(MIGRATIONS):
-            _back_up(path, path.with_name(f"{path.stem}-format-{version}.backup"))
-        upgrade(db, version)
+            _back_up(path, path.with_name(f"{path.stem}-format-{version}.backup"), progress)
+        upgrade(db, version, progress=progress if version else silent)
 
 
-def upgrade(db: sqlite3.Connection, version: int, until: int | None = None) -> None:
+def upgrade(
+    db: sqlite3.Connection, version: int, until: int | None = None, progress: Progress = silent
+) -> None:
     """Runs the migrations that follow `version`, in the caller's transaction if there is one."""
     add_functions(db)
     for script in MIGRATIONS[version:until]:
         for statement in _statements(script.read_text(encoding="utf-8")):
+            progress("Upgrading the library", 0, 0)
             db.execute(statement)
     db.execute(f"PRAGMA user_version = {len(MIGRATIONS[:until])}")
 
@@ -85,13 +90,16 @@ def _use_write_ahead_log(db: sqlite3.Connection, attempts: int = 50) -> None:
             time.sleep(0.05)
 
 
-def _back_up(path: Path, backup: Path) -> None:
+def _back_up(path: Path, backup: Path, progress: Progress) -> None:
+    def report(_: int, left: int, total: int) -> None:
+        progress("Keeping a copy of the old library", total - left, total)
+
     backup.unlink(missing_ok=True)
     backup.touch(mode=0o600)
     try:
         with closing(sqlite3.connect(path)) as source, closing(sqlite3.connect(backup)) as target:
-            source.backup(target)
-    except sqlite3.Error:
+            source.backup(target, pages=_PAGES_AT_ONCE, progress=report)
+    except BaseException:
         backup.unlink()  # A part of a backup is of no use, and may be what has filled the disk.
         raise
 

@@ -10,7 +10,7 @@ import numpy as np
 
 from mailassist.embeddings.multilingual import folded, shipped_table
 from mailassist.mail.tokens import MAX_WORD_LENGTH
-from mailassist.tagging.prose import bare_subject, prose
+from mailassist.tagging.prose import MAX_CHARACTERS_READ, bare_subject, prose
 from mailassist.tagging.words import ENGLISH, TRAITS, language_of, lexicon, stop_words
 
 _UNSPACED = r"\u0e01-\u0e4e\u1000-\u109f\u3041-\u309f\u3400-\u9fff"  # Thai, Burmese, hiragana and Han
@@ -65,8 +65,12 @@ class Passage:
         return self.written[start] + "".join(rest)
 
 
-@lru_cache(maxsize=1)  # keywords ask, and then tags
 def read(subject: str, body: str) -> Passage:
+    return _read(subject, body[:MAX_CHARACTERS_READ])
+
+
+@lru_cache(maxsize=100)  # Keywords ask for a batch, and then tags.
+def _read(subject: str, body: str) -> Passage:
     subject = _plain(bare_subject(subject))
     pieces = _pieces(f"{subject}\n{_plain(prose(body))}")
     written = pieces[1::2]

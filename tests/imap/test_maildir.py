@@ -3,6 +3,7 @@
 import os
 import shutil
 import subprocess
+import time
 
 import pytest
 
@@ -12,6 +13,7 @@ from mailassist.services.accounts import credentials_for, save_account
 from mailassist.services.flags import mark
 from mailassist.services.folders import limits_of
 from mailassist.services.sync.watcher import Watcher
+from mailassist.sources import live_maildir
 from mailassist.sources.imap.server import Server
 from mailassist.store.library import Library
 from tests.imap.accounts import Account, DovecotAccount
@@ -90,6 +92,21 @@ def test_a_filing_is_a_rename_that_keeps_flags_and_date_and_undo_takes_it_back(l
     account.sync()
     assert (account.files(), account.shown()) == (before, {"Inbox": "a b"})
     assert not (root / ".B&APw-ro.2024").exists()
+
+
+def test_a_survey_lists_again_only_what_has_changed(root, monkeypatch):
+    maildir, listed, scandir = live_maildir.Maildir(Server("", "", maildir=str(root))), [], os.scandir
+    maildir.connect()
+    monkeypatch.setattr(os, "scandir", lambda path: (listed.append(path.parent.name), scandir(path))[1])
+    first = maildir.survey(["INBOX", "Work"])
+    assert maildir.survey(["INBOX", "Work"]) == first and len(listed) == 8  # They are too fresh to trust.
+    monkeypatch.setattr(live_maildir, "_COARSEST_CLOCK_NS", 20_000_000)
+    time.sleep(0.05)
+    maildir.survey(["INBOX", "Work"])
+    listed.clear()
+    (root / "cur/2.b,S=9:2,FS").rename(root / "cur/2.b,S=9:2,S")
+    now = maildir.survey(["INBOX", "Work"])
+    assert (now["Work"], set(listed)) == (first["Work"], {"Maildir"}) and now["INBOX"] != first["INBOX"]
 
 
 def test_other_programs_are_followed(library, root):

@@ -65,15 +65,13 @@ class PeoplePage(Page):
     def enter(self) -> None:
         if not self._current:
             self._current = True
-            if not self._people:
-                self.placeholder.show_notice("people", tr("Looking…"))
-            self.session.runner.run(
-                EXPLORE,
-                on_kept(People, People.correspondents),
-                _MOST_LISTED,
-                then=self._receive_people,
-                key="people",
-            )
+            task = on_kept(People, People.correspondents)
+            if self._people:
+                self.session.runner.run(EXPLORE, task, _MOST_LISTED, then=self._receive_people, key="people")
+            else:
+                self.compute(
+                    tr("Finding people"), "", task, _MOST_LISTED, then=self._receive_people, lane=EXPLORE
+                )
 
     def show_person(self, address: str | None) -> None:
         if address and address != self._address:

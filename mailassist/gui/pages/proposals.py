@@ -207,7 +207,7 @@ class ProposalsPage(Page):
     def _accept(self, proposals: list[Proposal]) -> None:
         if not self.context.filer.pending:
             ticked = [each._replace(messages=self._ticked(each)) for each in proposals]
-            self.context.filer.file_with(accept_proposals, self._source, ticked)
+            self.context.filer.file_with(accept_proposals, self._source, ticked, title=tr("Filing"))
 
     def _replace(self, old: Proposal, new: Proposal | None) -> None:
         self._proposals = list(filter(None, (new if each is old else each for each in self._proposals)))
