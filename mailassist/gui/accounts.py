@@ -291,5 +291,6 @@ class AccountsPage(ListPage):
             account.id,
             then=lambda notes: tell(window, title, " ".join(notes)) if notes else session.notify(title),
             title=tr("Removing {account}", account=account.name),
-            can_cancel=False,
+            stopped=lambda: session.notify(tr("Stopped. Nothing was removed.")),
+            is_atomic=True,
         )

@@ -61,7 +61,8 @@ class Job:
     key: str | None = None
     title: str = ""
     can_pause: bool = False
-    can_cancel: bool = True
+    # Like a write, it is then never killed, and a cancellation either takes all of it back or comes too late.
+    is_atomic: bool = False
     cancelled: bool = False
     worker: "_Worker | None" = None  # It has one while it runs.
 
@@ -98,14 +99,16 @@ class Runner(QObject):
         urgent: bool = False,
         title: str = "",
         can_pause: bool = False,
-        can_cancel: bool = True,
+        is_atomic: bool = False,
     ) -> Job:
         """Calls `task(library, *arguments)`, and then one of the three callbacks on the window's thread.
 
         `then` gets the result and `otherwise` a Failure; `stopped` follows a cancellation. A job replaces
         any earlier one with its key. One with a title is given `progress=`, and shows in the status bar.
         """
-        job = Job(lane, task, arguments, then, otherwise, stopped, key, title, can_pause, can_cancel)
+        job = Job(
+            lane, task, arguments, then, otherwise, stopped, key, title, can_pause, is_atomic or lane == WRITE
+        )
         if key:
             self.withdraw(key)
         self._queue(job, urgent)
@@ -152,7 +155,7 @@ class Runner(QObject):
             self.cancel(job)
 
     def cancel(self, job: Job) -> None:
-        """Stops the job if that is possible, and drops its result unless it is a write that went through."""
+        """Stops the job if that is possible, and drops its result unless it is atomic and went through."""
         if job not in self.jobs or job.cancelled:
             return
         job.cancelled = True
@@ -163,11 +166,12 @@ class Runner(QObject):
                 caller.interrupt()
         elif job.lane.long:
             caller.order("cancel")
-            QTimer.singleShot(_GRACE_MS, self, caller.interrupt)
+            if not job.is_atomic:
+                QTimer.singleShot(_GRACE_MS, self, caller.interrupt)
 
     def cancel_all(self) -> None:
-        """Cancels the long jobs that the user could cancel."""
-        for job in [job for job in reversed(self.jobs) if job.title and job.can_cancel and job.lane != WRITE]:
+        """Cancels the long jobs, except those that are atomic."""
+        for job in [job for job in reversed(self.jobs) if job.title and not job.is_atomic]:
             self.cancel(job)
 
     def set_paused(self, job: Job, paused: bool) -> None:
@@ -175,7 +179,7 @@ class Runner(QObject):
             job.worker.caller.order("pause" if paused else "resume")
 
     def close(self) -> None:
-        """Finishes the writes and what cannot be cancelled, and stops the rest. No callback follows."""
+        """Finishes the atomic jobs, and stops the rest. No callback follows."""
         self._closed = True
         for answer in list(self._awaited):
             if not answer.done():
@@ -185,10 +189,10 @@ class Runner(QObject):
             if job.lane == WRITE and job.worker is None:
                 self._workers[WRITE].give(job)
             elif job.lane.long and job.worker:
-                job.cancelled = job.can_cancel
+                job.cancelled = not job.is_atomic
                 job.worker.retire()
                 if isinstance(caller := job.worker.caller, ChildCaller):
-                    if job.can_cancel:
+                    if not job.is_atomic:
                         caller.order("cancel")
                         job.worker.join(_GRACE_MS / 1000)
                         caller.interrupt()
@@ -225,7 +229,7 @@ class Runner(QObject):
         self._start(job.lane)
         if job.title:
             self.ended.emit(job)
-        if outcome.cancelled or (job.cancelled and job.lane != WRITE):
+        if outcome.cancelled or (job.cancelled and not job.is_atomic):
             if job.stopped:
                 job.stopped()
         elif outcome.failure:

@@ -72,7 +72,7 @@ class GeneralPage(QWidget):
                 session.notify(tr("All local data was deleted"))
 
         session.prepare_removal(list(session.accounts))
-        session.runner.run(LIBRARY, erase_everything, then=finish, title=tr("Deleting"), can_cancel=False)
+        session.runner.run(LIBRARY, erase_everything, then=finish, title=tr("Deleting"), is_atomic=True)
         self.window().close()
 
 

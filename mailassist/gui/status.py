@@ -77,7 +77,6 @@ class JobProgress(QWidget):
         self.setLayout(row(self.text, self.bar, self.pause, self.cancel, spacing=6, margins=(8, 0, 4, 0)))
         self.setSizePolicy(QSizePolicy.Policy.Maximum, QSizePolicy.Policy.Preferred)
         self.pause.setVisible(job.can_pause)
-        self.cancel.setVisible(job.can_cancel)
         runner.progressed.connect(self._show)
 
     def _show(self, job: Job, stage: str, done: int, total: int) -> None:

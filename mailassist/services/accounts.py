@@ -3,7 +3,7 @@
 import re
 import secrets
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext, suppress
 from dataclasses import asdict, replace
 from pathlib import Path
 
@@ -11,7 +11,7 @@ from filelock import FileLock, Timeout
 
 from mailassist.errors import UserError
 from mailassist.log import erase_log
-from mailassist.progress import Progress, silent
+from mailassist.progress import Cancelled, Progress, silent
 from mailassist.records import Account
 from mailassist.sources.imap.credentials import Ask, Credentials, erase_secret, never_ask
 from mailassist.sources.imap.providers import provider_at
@@ -190,29 +190,37 @@ def remove_account(library: Library, account: int, progress: Progress = silent) 
 
 def erase_everything(library: Library, progress: Progress = silent) -> list[str]:
     """Removes every account, as `remove_account` does, and the user's settings."""
-    clear_preferences(library)
-    return _remove(library, [each.id for each in all_accounts(library)], progress)
+    return _remove(library, [each.id for each in all_accounts(library)], progress, with_settings=True)
 
 
-def _remove(library: Library, ids: list[int], progress: Progress) -> list[str]:
-    notes, faults = [], []
+def _remove(library: Library, ids: list[int], progress: Progress, with_settings: bool = False) -> list[str]:
+    """It can be cancelled until the first account has gone. Stopping later would leave traces of its mail."""
+    notes, faults, is_too_late = [], [], False
+
+    def report(stage: str, done: int, total: int) -> None:
+        with suppress(Cancelled) if is_too_late else nullcontext():
+            progress(stage, done, total)
+
     for account in ids:
         is_remote = any(each.id == account for each in remote_accounts(library))
         server = server_of(library, account) if is_remote else None
-        with account_lock(library, account, progress), library.transaction():
-            progress("Removing the account", 0, 0)
-            delete_account(library, account)
+        with account_lock(library, account, report), library.transaction():
+            delete_account(library, account, report)
             erase_copies(library)  # After the commit, a crash would leave no way to ask for this again.
+        is_too_late = True
         if server and not server.password_command and not server.maildir:
             is_erased, entry = erase_secret(server.keyring_entry), server.keyring_entry
             if is_erased is None:
                 notes.append(f"No keyring answered. If one holds mailassist's entry {entry!r}, delete it.")
             elif not is_erased:
                 faults.append(_NOT_ERASED.format(entry=entry))
+    if with_settings:
+        clear_preferences(library)
     try:
         erase_log(library.folder)
         with library.explained():
-            search.purge(library, progress)
+            search.purge(library, report)
+        report("Rewriting the library", 0, 0)
         erase_traces(library)
     except (UserError, OSError) as error:
         reason = error.in_window if isinstance(error, UserError) else f"{error.strerror}."

@@ -180,10 +180,10 @@ class Maildir:
                 time.sleep(TICK_SECONDS)
 
     def files_in(self, directory: Path) -> dict[int, _MessageFile]:
-        """A move lists both its directories several times, so the names in the last two are parsed once."""
+        """A move lists its directories several times, so the names in the last three are kept parsed."""
         known = self._listed.pop(directory, {})
         listed = {place: known.get(place) or _parsed(*place) for place in _places_in(directory)}
-        self._listed = dict([*self._listed.items()][-1:]) | {directory: listed}
+        self._listed = dict([*self._listed.items()][-2:]) | {directory: listed}
         return dict(listed.values())
 
     def box(self, name: str, validity: int, on_skip: OnSkip) -> "MaildirBox":

@@ -7,9 +7,12 @@ import time
 from typing import Any
 
 from mailassist.errors import UserError
+from mailassist.progress import Progress
 from mailassist.records import Account
 from mailassist.store.gone import delete_empty_batches
-from mailassist.store.library import REPAIRING, Library
+from mailassist.store.library import REPAIRING, Library, id_list
+
+_DELETED_AT_ONCE = 2000
 
 
 def all_accounts(library: Library) -> list[Account]:
@@ -39,10 +42,14 @@ def ensure_account(library: Library, name: str, *, remote: bool = False) -> Acco
         return account_named(library, name)
 
 
-def delete_account(library: Library, account: int) -> None:
+def delete_account(library: Library, account: int, progress: Progress) -> None:
     """Its rows go, and the models that learned from them. The caller rebuilds the search index."""
     with library.transaction():
-        library.db.execute("DELETE FROM messages WHERE account = ?", (account,))
+        ids = sorted(library.column("SELECT id FROM messages WHERE account = ?", account))
+        for start in range(0, len(ids) + 1, _DELETED_AT_ONCE):
+            progress("Removing the account", start, len(ids))
+            some = id_list(ids[start : start + _DELETED_AT_ONCE])
+            library.db.execute("DELETE FROM messages WHERE id IN (SELECT value FROM json_each(?))", (some,))
         library.db.execute("DELETE FROM accounts WHERE id = ?", (account,))
         delete_empty_batches(library)
         library.set_setting("cache_mark", secrets.token_hex(8))

@@ -2,6 +2,9 @@
 
 import os
 import time
+from contextlib import suppress
+
+from mailassist.progress import Cancelled
 
 
 def count(library, progress):
@@ -25,3 +28,10 @@ def die(library, progress):
 
 def process_id(library):
     return os.getpid()
+
+
+def go_on_regardless(library, progress):
+    with suppress(Cancelled):
+        count(library, progress)
+    time.sleep(1)
+    return "done"

@@ -183,3 +183,12 @@ def test_a_job_whose_process_dies_says_so(app):
 def test_the_window_imports_no_model_and_its_children_no_qt(module, unwanted):
     program = f"import sys, mailassist.gui.{module}; print(*sys.modules)"
     assert not unwanted & set(subprocess.check_output([sys.executable, "-c", program], text=True).split())
+
+
+def test_an_atomic_job_is_never_killed_and_its_late_result_counts(runner, finish, qtbot):
+    results = []
+    with qtbot.waitSignal(runner.progressed, timeout=60_000):
+        job = runner.run(REPORT, job_tasks.go_on_regardless, then=results.append, title="Job", is_atomic=True)
+    runner.cancel(job)
+    finish()
+    assert results == ["done"]

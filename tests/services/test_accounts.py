@@ -54,3 +54,15 @@ def test_a_cancelled_removal_removes_nothing(library):
         remove_account(library, 1, cancel)
     assert (len(all_accounts(library)), message_count(library)) == (2, 2)
     assert library.column("SELECT rowid FROM search('example')") == [1, 2]
+
+
+def test_once_an_account_has_gone_a_cancellation_leaves_no_trace_of_it(library):
+    add_mail(library, {"Inbox": [mail(SECRET)]}, "Private")
+    add_mail(library, {"Inbox": [mail()]}, "Work")
+
+    def cancel_late(stage, *_):
+        if stage != "Removing the account":
+            raise Cancelled
+
+    remove_account(library, account_named(library, "Private").id, cancel_late)
+    assert files_holding(library, [SECRET.encode()]) == []
