@@ -21,6 +21,7 @@ if __name__ == "__main__":
     data = Path(sys.argv[1])
     for benchmark in ("embeddings", "skipgram", "importing", "commands", "sync", "sync_changes", "tags"):
         run(benchmark, data)
-    with tempfile.TemporaryDirectory() as scratch:
-        ours(Path(scratch, "library"), "import", write_mailbox(data, 470_000, Path(scratch, "mail")))
-        run("window", Path(scratch, "library"))
+    for size in (5_000, 470_000):
+        with tempfile.TemporaryDirectory() as scratch:
+            ours(Path(scratch, "library"), "import", write_mailbox(data, size, Path(scratch, "mail")))
+            run("window", Path(scratch, "library"))

@@ -2,8 +2,8 @@
 
     python benchmarks/window.py LIBRARY_FOLDER
 
-It works on a copy, which it trains first unless the library is trained already. The sync row needs
-dovecot-imapd. With no display, the window is painted off screen.
+It works on a copy, which it first trains and tags if that is due. The sync row needs dovecot-imapd.
+With no display, the window is painted off screen.
 """
 
 import argparse
@@ -21,6 +21,7 @@ import numpy as np
 from mailboxes import print_table
 from sync import Account, Dovecot, fill
 
+from mailassist.services.tags import update_tags
 from mailassist.services.training import is_stale, train
 from mailassist.store.library import Library
 from mailassist.store.mail import all_ids, message_count, original
@@ -67,6 +68,7 @@ def main() -> None:
             count = message_count(library)
             if is_stale(library):
                 train(library)
+            update_tags(library)
             mbox = write_mbox(library, Path(scratch, "Inbox.mbox"))
         launches = [drive("launch", folder) for _ in range(LAUNCHES)]
         fresh = drive("sample", Path(scratch, "unused"), NUMBA_CACHE_DIR=str(Path(scratch, "kernels")))

@@ -72,7 +72,7 @@ class Stage:
         self.window.activateWindow()
         self.until(lambda: self.is_open() and self.is_advised() and self.window.isActiveWindow())
         self.rest(1)
-        self.session.runner.cancel_all()  # tagging, on a library that has not had it
+        self.session.runner.cancel_all()  # An earlier scene's filings may have made a training due.
         self.until(lambda: not self.session.runner.jobs)
 
 
@@ -139,6 +139,8 @@ def pages(stage: Stage, started: float) -> dict:
     """Times each page from its command until all of its work is done."""
     stage.get_ready()
     commands, runner = stage.window.commands, stage.session.runner
+    stage.timed(commands.similar.trigger, ("Similar messages", lambda: not runner.jobs))
+    stage.press("Escape")
     for action in (*commands.places[1:], commands.propose, commands.inbox):
         stage.timed(action.trigger, (action.iconText(), lambda: not runner.jobs))
         if action is commands.review:

@@ -48,7 +48,7 @@ def test_a_library_from_a_newer_version_is_refused(library, upgrade):
 
 
 def test_the_manual_describes_every_table(library):
-    manual = (Path(__file__).parents[2] / "docs" / "library.md").read_text(encoding="utf-8")
+    manual = (Path(__file__).parents[2] / "docs" / "format.md").read_text(encoding="utf-8")
     own = "schema = 'main' AND name NOT GLOB 'search_*' AND name NOT GLOB 'sqlite_*'"
     tables = library.column(f"SELECT name FROM pragma_table_list WHERE {own}")
     assert "messages" in tables and [name for name in tables if f"`{name}`" not in manual] == []

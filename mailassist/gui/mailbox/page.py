@@ -5,7 +5,7 @@ from functools import partial
 from itertools import zip_longest
 
 import numpy as np
-from PySide6.QtCore import QEvent, QObject, QPoint, Qt, Signal
+from PySide6.QtCore import QEvent, QObject, QPoint, Qt, QTimer, Signal
 from PySide6.QtWidgets import QSplitter
 
 from mailassist.gui.advice import ROLES, proposed_action
@@ -17,7 +17,7 @@ from mailassist.gui.look.widgets import column, literal, panel
 from mailassist.gui.mailbox.dragging import drag
 from mailassist.gui.mailbox.listing import ListChoice, ListColumn
 from mailassist.gui.mailbox.message_list import subject_of
-from mailassist.gui.reading.pane import ReadingPane, reading_handlers
+from mailassist.gui.reading.pane import ReadingPane, load_charsets, reading_handlers
 from mailassist.gui.reading.suggestions import SuggestionBar
 from mailassist.gui.runner import FIND
 from mailassist.gui.tags import add_tag
@@ -25,6 +25,8 @@ from mailassist.gui.text import messages, tr, trn
 from mailassist.records import Action, Chooser, Role, Summary
 from mailassist.services.folders import pin_sender
 from mailassist.services.threads import thread_in_folder
+
+_AFTER_LAUNCH_MS = 800
 
 
 class MailPage(QSplitter):
@@ -55,6 +57,7 @@ class MailPage(QSplitter):
         context.filer.settled.connect(self._follow_selection)
         self._session.changed.connect(self._follow_marks)
         context.filer.restored.connect(self._select_restored)
+        QTimer.singleShot(_AFTER_LAUNCH_MS, self, partial(self._session.runner.run, FIND, load_charsets))
 
     def take_focus(self) -> None:
         self.column.placeholder.take_focus()

@@ -25,6 +25,7 @@ from mailassist.gui.session import Session
 from mailassist.gui.tags import TopicsBar
 from mailassist.gui.text import day, long_date, tr, trn
 from mailassist.mail.display import Display, render, source_text
+from mailassist.mail.headers import decode
 from mailassist.mail.message import Message, Person
 from mailassist.mail.parsing import parse_message
 from mailassist.records import Summary
@@ -124,6 +125,11 @@ class Opened(NamedTuple):
 def open_message(library: Library, message: int) -> Opened:
     raw = original(library, message)
     return Opened(message, parse_message(raw), render(raw))
+
+
+def load_charsets(library: Library) -> None:
+    """Has chardet load its models, which would otherwise hold up the first message with an accent."""
+    decode("Café".encode("latin-1"), "iso-8859-1")
 
 
 class ReadingPane(QWidget):
