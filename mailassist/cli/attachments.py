@@ -11,6 +11,7 @@ from mailassist.cli.common import (
     open_library,
     print_json,
     print_text,
+    say,
 )
 from mailassist.errors import UserError
 from mailassist.mail.display import render
@@ -40,6 +41,8 @@ def attachments(message: int, folder: Path | None, as_json: bool) -> None:
         if problems:
             raise UserError(f"Cannot fetch message {message}. {problems[message]}")
         found = render(original(library, message)).attachments
+    if not found:
+        say(f"Message {message} has no attachments.")
     for name, content_type, data in found:
         if folder:
             try:

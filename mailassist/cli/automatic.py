@@ -112,7 +112,9 @@ def off(path: str, account: str | None) -> None:
 def log(limit: int, as_json: bool) -> None:
     """List what was filed automatically, newest first."""
     with open_library() as library:
-        for entry in service.automatic_log(library, limit):
+        if not (entries := service.automatic_log(library, limit)):
+            say("Nothing has been filed automatically.")
+        for entry in entries:
             when = datetime.fromtimestamp(entry.made_at, UTC)
             if as_json:
                 record = {

@@ -17,7 +17,7 @@ from numba.extending import models, register_model
 
 LANES = 8
 WIDTH = 13 * LANES  # holds 100 dimensions, and leaves three of AVX2's sixteen registers free
-_CACHE_LINE = 64
+CACHE_LINE = 64
 _INT = ir.IntType(32)
 
 # Without numba's runtime there are no reference counts, which threads would fight over.
@@ -33,8 +33,8 @@ intrinsic: Any = numba.extending.intrinsic(prefer_literal=True)
 
 def aligned_zeros(rows: int, width: int) -> np.ndarray:
     """A float32 matrix that starts on a cache line."""
-    memory = np.zeros(rows * width + _CACHE_LINE, np.float32)
-    start = -memory.ctypes.data % _CACHE_LINE // memory.itemsize
+    memory = np.zeros(rows * width + CACHE_LINE, np.float32)
+    start = -memory.ctypes.data % CACHE_LINE // memory.itemsize
     return memory[start : start + rows * width].reshape(rows, width)
 
 
@@ -156,7 +156,7 @@ def prefetch(typing: Any, matrix: Any, row: Any, column: Any, width: Any) -> Any
 
     def generate(context: Any, builder: Any, signature: Any, values: Any) -> None:
         addresses = _addresses(context, builder, signature, values, pack)
-        for address in addresses[:: _CACHE_LINE // (4 * pack.lanes)]:
+        for address in addresses[:: CACHE_LINE // (4 * pack.lanes)]:
             _prefetch(builder, address, for_writing=True)
 
     return types.void(matrix, row, column, width), generate

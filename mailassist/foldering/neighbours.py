@@ -48,7 +48,6 @@ _LEAST_EXCESS = 0.15  # A word tells only if a folder has this much more of its 
 _TEXT, _SUBJECT, _PEOPLE = map(int, (Field.TEXT, Field.SUBJECT, Field.PEOPLE))
 _MOST_MET, _MOST_TERMS = _SEARCH_TERMS * ROWS_PER_TERM + 1, 1 << 15
 _ALONE = 1  # This line stands for every term that only one message has. Zero is for those that none has.
-_CACHE_LINE = 64
 
 # What one thread works in. As one record it is a single pointer, and its sizes are known when compiling.
 _WORKSPACE = np.dtype(
@@ -62,7 +61,7 @@ _WORKSPACE = np.dtype(
         ("pulls", "f4", MOST_USES),
         ("chosen", "i4", _SEARCH_TERMS),
         ("met", "i4", _MOST_MET),
-        ("overlaps", "f4", (2, _MOST_MET)),  # Of all mail, and of unfiled mail alone.
+        ("overlaps", "f4", (2, _MOST_MET)),  # Of filed and of unfiled mail.
         ("best", "i4", SLOTS - 1),
         # The terms of the query and its neighbours, end to end, and where each slot's fields stop.
         ("buckets", "u2", _MOST_TERMS),
@@ -235,13 +234,13 @@ def _compare(
         used = 1
         while used < SLOTS and near[which, used] != NONE:
             row = rows[near[which, used]]
-            for at in range(row.start, row.stop, _CACHE_LINE // entries.itemsize):
+            for at in range(row.start, row.stop, simd.CACHE_LINE // entries.itemsize):
                 prefetch_item(entries, at)
             work.days[used], used = row.day - days[which], used + 1
         _list_terms(entries, rows, uses[bounds[which] : bounds[which + 1]], near[which, :used], work)
         lines = _share(work, shared)
         for slot in range(SLOTS):
-            for at in range(0, TRAINED_WIDTH, _CACHE_LINE):
+            for at in range(0, TRAINED_WIDTH, simd.CACHE_LINE):
                 prefetch_item(vectors[near[which, slot]], at)
             _multiply(slot, work, shared)
         for line in range(lines + 1):
@@ -334,10 +333,8 @@ def _multiply(slot: int, work: np.record, shared: np.ndarray) -> None:
         content = work.products[_TEXT, other] + work.products[_SUBJECT, other]
         everything = (content + work.products[_PEOPLE, other]) * np.float32(1 / _ALL)
         closeness = near_days / (near_days + abs(day - work.days[other]))
-        work.grams[0, slot, other], work.grams[1, slot, other] = (
-            everything,
-            content * np.float32(1 / _CONTENT),
-        )
+        work.grams[0, slot, other] = everything
+        work.grams[1, slot, other] = content * np.float32(1 / _CONTENT)
         work.grams[2, slot, other] = everything * everything
         work.grams[3, slot, other] = everything * (np.float32(0.4) + np.float32(0.6) * closeness)
 

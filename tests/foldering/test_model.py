@@ -5,13 +5,14 @@ import pytest
 from numba import njit
 
 from mailassist.foldering.confidence import Calibration, calibration_error
+from mailassist.foldering.history import history
 from mailassist.foldering.index import largest
 from mailassist.foldering.meaning import Meaning
 from mailassist.foldering.model import FolderModel, Offer
 from mailassist.foldering.neighbours import SLOTS, solve_ridge
 from mailassist.foldering.ranker import Inputs, Ranker
 from mailassist.foldering.replay import replay
-from mailassist.foldering.signals import CANDIDATES, SIGNALS, Pool
+from mailassist.foldering.signals import CANDIDATES, SIGNALS, VOTES, Pool
 from mailassist.mail.digest import Digest, Lesson, digest_of
 from mailassist.mail.parsing import parse_message
 from tests.mailboxes import TOPICS, about
@@ -108,6 +109,38 @@ def test_ridge_votes_match_an_exact_solution():
     solve = njit(lambda gram, votes, spare: solve_ridge(gram, 1.4, votes, spare))
     solve(gram.astype(np.float32), votes, np.zeros((3, SLOTS), np.float32))
     np.testing.assert_allclose(votes[1:], exact, atol=1e-2)
+
+
+def test_a_folders_vote_is_that_of_a_ridge_regression_on_all_the_mail():
+    lessons = lessons_of(41, 0)
+    model = model_of([*lessons[:40], lessons[40]._replace(folders=[])])
+    mail = model._with_weights(range(41), [each.digest for each in lessons])
+    mix, table = np.array([1.0, 0.4, 0.5]), np.zeros((41, len(model.index.tables.terms)))
+    for row, uses in zip(table, np.split(mail.uses, mail.use_bounds[1:-1]), strict=True):
+        uses = uses[uses["field"] < len(mix)]
+        row[uses["term"]] = uses["weight"] * np.sqrt(mix[uses["field"]])
+    gram = table @ table.T
+    votes = np.linalg.solve(gram[:40, :40] + 0.6 * np.eye(40), gram[40, :40])
+    expected = np.bincount([model._column_of[each.folders[0]] for each in lessons[:40]], votes)
+    [(_, evidence)] = model._evidence([40], [lessons[40].digest])
+    present = evidence.columns[0] >= 0
+    assert expected.max() > 0.5
+    np.testing.assert_allclose(
+        evidence.signals[0, present, VOTES], expected[evidence.columns[0, present]], atol=0.01
+    )
+
+
+@pytest.mark.parametrize(
+    ("folders", "is_decided"), [([1] * 10, True), ([1] * 9, False), ([1] * 30 + [2], False)]
+)
+def test_the_history_decides_only_when_enough_related_mail_all_went_one_way(folders, is_decided):
+    digest = lessons_of(1, 0)[0].digest
+    model = model_of([Lesson(message, digest, [folder]) for message, folder in enumerate(folders)])
+    mail, view = model._with_weights([99], [digest]), model._current_view()
+    sights = model.index.sights(mail.messages, np.array([len(folders)]))
+    assert history(model.index, view.columns, mail, sights, len(view.sizes)).is_decided.tolist() == [
+        is_decided
+    ]
 
 
 def test_the_largest_values_are_those_that_sorting_gives_and_the_earlier_wins_a_tie():

@@ -5,6 +5,7 @@ from pathlib import Path
 import pytest
 
 from mailassist.errors import UserError
+from mailassist.progress import Cancelled
 from mailassist.store import migrate
 from mailassist.store.library import DATABASE_NAME, Library
 
@@ -16,11 +17,11 @@ def upgrade(library, tmp_path, monkeypatch):
     """Opens the library as a later version would, with one more migration."""
     library.set_setting("kept", 1)
 
-    def run(script):
+    def run(script, *progress):
         (tmp_path / "next.sql").write_text(script)
         with monkeypatch.context() as patch:
             patch.setattr(migrate, "MIGRATIONS", [*migrate.MIGRATIONS, tmp_path / "next.sql"])
-            Library(library.folder).close()
+            Library(library.folder, *progress).close()
 
     return run
 
@@ -37,6 +38,17 @@ def test_a_backup_precedes_a_migration(library, upgrade):
 def test_a_migration_that_fails_changes_nothing(library, upgrade):
     with pytest.raises(sqlite3.OperationalError):
         upgrade("DELETE FROM settings;\nDELETE FROM nowhere;\n")
+    assert (library.setting("kept"), library.value("PRAGMA user_version")) == (1, VERSION)
+
+
+@pytest.mark.parametrize("stage", ["Keeping a copy of the old library", "Upgrading the library"])
+def test_an_upgrade_can_be_cancelled_and_changes_nothing(library, upgrade, stage):
+    def cancel(now, *_):
+        if now == stage:
+            raise Cancelled
+
+    with pytest.raises(Cancelled):
+        upgrade("DELETE FROM settings;\n", cancel)
     assert (library.setting("kept"), library.value("PRAGMA user_version")) == (1, VERSION)
 
 
