@@ -30,7 +30,8 @@ from mailassist.store.mail import Rows
 _MESSAGES, _BYTES = 200, 1_600_000  # A worker parses this much at a time.
 _RUN_BYTES = _BYTES // 4  # A batch is made of runs, and can be this much over its size.
 # Each transaction makes the search index flush, so it takes many batches unless the user is filing.
-_TRANSACTION_BYTES = 4 * _BYTES
+# It also rewrites a page of each other index for nearly every message, so it grows with the mail stored.
+_TRANSACTION_BYTES, _LARGEST_TRANSACTION, _TRANSACTION_SHARE = 4 * _BYTES, 16 * _BYTES, 0.02
 
 DEFAULT_ACCOUNT = "Local"
 _MAX_NOTES = 100
@@ -201,7 +202,10 @@ class _Importer:
             if (is_shared := self._library.is_shared()) or weight >= enough:
                 in_order = iter(rows)
                 yield from ((some, in_order) for some in batches(runs, 1 if is_shared else len(runs)))
-                runs, rows, weight, enough = [], [], 0, min(2 * enough, _TRANSACTION_BYTES)
+                most = min(
+                    max(_TRANSACTION_BYTES, _TRANSACTION_SHARE * self._done_bytes), _LARGEST_TRANSACTION
+                )
+                runs, rows, weight, enough = [], [], 0, min(2 * enough, int(most))
         if runs:
             yield runs, iter(rows)
 

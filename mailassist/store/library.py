@@ -176,7 +176,7 @@ class Library:
     @contextmanager
     def bulk_writes(self) -> Iterator[None]:
         """For work that can be repeated: a power cut may lose its last commits, but damages nothing."""
-        quick = {"synchronous": 1, "cache_size": -32_000, "wal_autocheckpoint": _LOG_PAGES, "temp_store": 2}
+        quick = {"synchronous": 1, "cache_size": -96_000, "wal_autocheckpoint": _LOG_PAGES, "temp_store": 2}
         usual = {name: self.value(f"PRAGMA {name}") for name in quick}
         self._set_pragmas(quick)
         was_in_bulk, self._in_bulk = self._in_bulk, True
