@@ -1,4 +1,4 @@
-"""Runs every speed benchmark, each beside its peer. Linux only; takes about an hour.
+"""Runs every speed benchmark, each beside its peer. Linux only; takes over an hour.
 
 usage: python benchmarks/speed.py DATA_FOLDER
 """
