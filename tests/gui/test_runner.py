@@ -115,11 +115,10 @@ def test_an_idle_child_ends_and_another_takes_its_place(runner, finish, qtbot):
 
 
 def test_a_child_outlasts_its_job_only_while_the_user_is_there(runner, finish, qtbot):
-    present, away = (Lane(name, in_child=True, idle_seconds=3600) for name in ("present", "away"))
+    present, away = (Lane(str(seconds), in_child=True, idle_seconds=seconds) for seconds in (7200, 3600))
+    runner.used_at -= 3600
     runner.run(present, job_tasks.process_id)
     finish()
-    qtbot.wait(2300)
-    runner.used_at -= 3600
     runner.run(away, job_tasks.process_id)
     finish()
     qtbot.waitUntil(lambda: not runner.is_awake(away), timeout=20_000)
