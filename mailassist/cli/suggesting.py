@@ -86,10 +86,10 @@ def print_demo() -> None:
 def _verdicts(library: Library, folders: list[Folder]) -> Iterator[tuple[Summary, Verdict]]:
 
     suggester, ids = Suggester(library), ids_in_folders(library, [folder.id for folder in folders])
-    with progress_bar() as progress:
-        suggester.get_ready({folder.account for folder in folders if folder.size}, progress)
     for page in batches(ids, PAGE):
-        yield from _with_summaries(library, page, suggester.suggest(page))
+        with progress_bar() as progress:  # The bar must be gone before anything is printed.
+            verdicts = suggester.suggest(page, progress)
+        yield from _with_summaries(library, page, verdicts)
 
 
 def _misfiled(

@@ -3,7 +3,7 @@
 import time
 from collections import Counter
 from collections.abc import Callable
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 from mailassist.errors import UserError
 from mailassist.progress import Progress, silent
@@ -19,6 +19,9 @@ from mailassist.store.automatic import mark_seen as mark_seen
 from mailassist.store.automatic import unseen_count as unseen_count
 from mailassist.store.folders import all_folders
 from mailassist.store.library import Library
+
+if TYPE_CHECKING:
+    from mailassist.services.suggestions import Suggester
 
 Suggest = Callable[[list[int]], dict[int, Verdict]]
 
@@ -84,20 +87,15 @@ class AutomaticFiler:
 
     def __init__(self, library: Library, account: int, suggest: Suggest | None = None) -> None:
         self._library, self._account, self._suggest = library, account, suggest
-        self._progress: Progress = silent
+        self._own: Suggester | None = None
 
     def file_arrivals(self, progress: Progress = silent) -> int:
         """Says how many it filed. Each is a filing of its own, so that each can be undone."""
-        library, self._progress = self._library, progress
+        library = self._library
         due = self._due()
         if not due:
             return 0
-        if self._suggest is None:
-            # Loading the model's libraries takes seconds, and most syncs never need them.
-            from mailassist.services.suggestions import Suggester
-
-            self._suggest = Suggester(library, lambda *step: self._progress(*step)).suggest
-        verdicts = self._suggest(list(due))
+        verdicts = self._verdicts(list(due), progress)
         filed = 0
         with library.transaction():
             rules = automatic_folders(library, self._account)
@@ -115,6 +113,15 @@ class AutomaticFiler:
                     file_messages(library, [(message, folder)], chooser=Chooser.AUTOMATIC)
                     filed += 1
         return filed
+
+    def _verdicts(self, ids: list[int], progress: Progress) -> dict[int, Verdict]:
+        if self._suggest:
+            return self._suggest(ids)
+        # Loading the model's libraries takes seconds, and most syncs never need them.
+        from mailassist.services.suggestions import Suggester
+
+        self._own = self._own or Suggester(self._library)
+        return self._own.suggest(ids, progress)
 
     def _due(self) -> dict[int, Arrival]:
         """Returns the mail that some folder's options would let go now, so that the model is worth asking."""

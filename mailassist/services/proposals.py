@@ -114,11 +114,11 @@ class _Pile:
     def offer_to_existing_folders(self) -> None:
         if not any(each.size for each in self._folders.values()):
             return
-        suggester = Suggester(self._library, self._progress)
+        suggester = Suggester(self._library)
         asked = {message: key for key, ids in self._bundles.items() for message in _spread(ids, _EXAMPLES)}
         totals: dict[str | int, dict[int, float]] = defaultdict(lambda: defaultdict(float))
         for page in self._pages("Looking at your folders", list(asked)):
-            for message, verdict in suggester.suggest(page, with_reasons=False).items():
+            for message, verdict in suggester.suggest(page, self._progress, with_reasons=False).items():
                 for each in verdict.suggestions[:1] if verdict.action is Action.FILE else ():
                     totals[asked[message]][each.folder] += each.confidence
         for key, confidences in totals.items():

@@ -29,27 +29,24 @@ _MOST_MISFILED = 1000
 class Suggester:
     """Follows filings, imports and trainings made in any process. It belongs to its library's thread."""
 
-    def __init__(self, library: Library, progress: Progress = silent) -> None:
-        self._library, self._progress = library, progress
+    def __init__(self, library: Library) -> None:
+        self._library = library
         self._version: object = None
         self._run: np.ndarray | None = None
         self._meaning = Meaning()
         self._learners: dict[int, Learner] = {}
 
-    def get_ready(self, accounts: Iterable[int], progress: Progress) -> None:
-        """Loads the accounts' models. That takes a while if much has changed since their training."""
-        for account in accounts:
-            self._model(account, all_folders(self._library), progress)
-
-    def suggest(self, ids: Iterable[int], *, with_reasons: bool = True) -> dict[int, Verdict]:
-        """Gives a verdict on each message that exists."""
+    def suggest(
+        self, ids: Iterable[int], progress: Progress = silent, *, with_reasons: bool = True
+    ) -> dict[int, Verdict]:
+        """Gives a verdict on each message that exists. It reports only while a model is being built."""
         library, verdicts = self._library, {}
         folders, facts, by_account = all_folders(library), waiting(library, ids), defaultdict(list)
         for message, own in facts.items():
             by_account[own.account].append(message)
         pinned = _pinned(library, folders)
         for account, messages in by_account.items():
-            model = self._model(account, folders, self._progress)
+            model = self._model(account, folders, progress)
             for page in batches(digests(library, messages), PAGE):
                 found, texts = zip(*page, strict=True)
                 judged = model.judge(found, texts, stop_tokens() if with_reasons else None)
@@ -107,10 +104,11 @@ class Suggester:
 def file_sure(library: Library, account: int | None = None, progress: Progress = silent) -> Batch | None:
     """Files the inbox mail whose first suggestion is sure, as one step of undo that teaches nothing."""
     sources = [folder.id for folder in inboxes(library, account)]
-    ids, suggester, targets = ids_in_folders(library, sources), Suggester(library, progress), {}
+    ids, suggester, targets = ids_in_folders(library, sources), Suggester(library), {}
     for start in range(0, len(ids), PAGE):
         progress("Sorting the inbox", start, len(ids))
-        for message, verdict in suggester.suggest(ids[start : start + PAGE], with_reasons=False).items():
+        verdicts = suggester.suggest(ids[start : start + PAGE], progress, with_reasons=False)
+        for message, verdict in verdicts.items():
             if verdict.suggestions and verdict.suggestions[0].sure:
                 targets[message] = verdict.suggestions[0].folder
     with library.transaction():  # Another client may have moved or flagged some in the meantime.
