@@ -15,7 +15,7 @@ from itertools import pairwise
 from pathlib import Path
 
 import numpy as np
-from importing import Run, ours, run
+from importing import Run, command_for, ours, run
 from mailboxes import print_table
 from varied_mail import write_mailbox
 
@@ -73,7 +73,7 @@ def whole_processes(library: Path, mail: Path, model: Path | None) -> dict[str, 
 
 
 def first_line(library: Path) -> float:
-    command = [sys.executable, "-m", "mailassist", "--library", library, "list", "--json"]
+    command = [*command_for(library), "list", "--json"]
     with subprocess.Popen(command, stdout=subprocess.PIPE) as process:
         taken = seconds(process.stdout.readline)
         process.kill()
@@ -83,27 +83,14 @@ def first_line(library: Path) -> float:
 def whole_library(library: Path) -> dict[str, str]:
     """These read or rewrite every message, and the last leaves nothing."""
     cells = {f"`{command}`": cell(ours(library, command)) for command in ("tags", "repair")}
-    removal = run(
-        sys.executable, "-m", "mailassist", "--library", library, "account", "remove", "Local", "--yes"
-    )
+    removal = run(*command_for(library), "account", "remove", "Local", "--yes")
     return cells | {"`account remove`": cell(removal)}
 
 
 def maildir_account(library: Path, scratch: Path) -> dict[str, str]:
     maildir, synced = scratch / "Maildir", scratch / "synced"
     cells = {"`export`": cell(ours(library, "export", maildir, "--format", "maildir"))}
-    run(
-        sys.executable,
-        "-m",
-        "mailassist",
-        "--library",
-        synced,
-        "account",
-        "add",
-        "Files",
-        "--maildir",
-        maildir,
-    )
+    run(*command_for(synced), "account", "add", "Files", "--maildir", maildir)
     for name in ("the first", "nothing new"):
         cells[f"`sync` of a Maildir, {name}"] = cell(ours(synced, "sync"))
     for folder in (maildir, synced):
@@ -117,7 +104,7 @@ def upgrade(mail: Path, scratch: Path) -> dict[str, str]:
     release.mkdir()
     archive = subprocess.check_output(["git", "archive", RELEASE], cwd=Path(__file__).parents[1])
     subprocess.run(["tar", "-x", "-C", release], input=archive, check=True)
-    command = [sys.executable, "-m", "mailassist", "--library", library, "import", mail, "--json"]
+    command = [*command_for(library), "import", mail, "--json"]
     subprocess.run(command, cwd=release, check=True, stdout=subprocess.DEVNULL)
     cells = {"The upgrade from format 3": cell(ours(library, "folders"))}
     assert (library / "library-format-3.backup").exists()

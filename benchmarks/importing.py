@@ -71,8 +71,12 @@ def run(*command: object) -> Run:
     return Run(seconds, sum(after[2:4]) - sum(before[2:4]), sum(peaks.values()), output)
 
 
+def command_for(library: Path) -> list[object]:
+    return [sys.executable, "-m", "mailassist", "--library", library]
+
+
 def ours(library: Path, *arguments: object) -> Run:
-    return run(sys.executable, "-m", "mailassist", "--library", library, *arguments, "--json")
+    return run(*command_for(library), *arguments, "--json")
 
 
 def size_of(folder: Path) -> int:
